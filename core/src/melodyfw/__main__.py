@@ -1,0 +1,3 @@
+from melodyfw.cli import main
+
+main()

@@ -1,0 +1,162 @@
+"""Each command as one call. Keywords have the names of the flags.
+
+Wherever a path is wanted, melodies or a model in memory will do too. `plugins` adds modules or
+objects with hooks to the installed ones.
+"""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from melodyfw.errors import UserError, unknown
+from melodyfw.files.corpus import Reading
+from melodyfw.files.output import check_new
+from melodyfw.music.batch import Melodies
+from melodyfw.music.key import Key
+from melodyfw.music.keyfinding import with_keys
+from melodyfw.music.melody import Melody
+from melodyfw.music.ragged import Floats
+from melodyfw.music.time import Meter
+from melodyfw.plugins.specs import Report
+from melodyfw.runs.experiment import Experiment, read_experiment, safe_label
+from melodyfw.runs.model import Model
+from melodyfw.runs.request import check_supported, make_request
+from melodyfw.runs.runner import execute, reports_of, write_reports
+from melodyfw.runs.sampling import new_seed, sampled_chunks
+from melodyfw.runs.scoring import Scorer
+from melodyfw.runs.sets import load_corpus, recipes_of
+from melodyfw.runs.setup import Setup
+from melodyfw.runs.stored import Run, open_run
+
+Source: TypeAlias = str | os.PathLike[str]
+Tunes: TypeAlias = Source | Melody | Melodies | Iterable[Melody]
+
+_SELECTING = ("generator", "evaluator", "report", "tokeniser")
+_REQUEST = ("count", "length", "bars", "key", "meter", "tempo", "primer")
+_MEASURED_AT_ONCE = 1 << 17  # notes
+
+
+def run(experiment: Source | None = None, /, **settings: Any) -> Run:
+    """Trains, generates, scores and reports into a new folder. Keywords override the file."""
+    stored = read_experiment(Path(experiment)) if experiment is not None else Experiment()
+    reselected = any(settings.get(name) is not None for name in _SELECTING)
+    excused = stored.set.keys() - (settings.get("set") or {}).keys() if reselected else ()
+    return execute(_setup(settings, stored=stored), excused)
+
+
+def score(*paths: Tunes | Mapping[str, Tunes], **settings: Any) -> Run:
+    """Scores melodies into a new folder. Each path is a set; a mapping gives sets by label."""
+    if not paths:
+        raise UserError("Name some melodies to score.")
+    return run(score=list(paths), **settings)
+
+
+def report(run: Source | Run, report: str | Iterable[str] = (), **settings: Any) -> Run:
+    """Writes reports on a finished run, generating nothing."""
+    setup = _setup({"report": report, **settings}, "report", "set")
+    reports = reports_of(setup, setup.experiment.report or setup.registry.defaults(Report))
+    if not reports:
+        raise UserError("Name a report with --report; melodyfw plugins lists those installed.")
+    setup.check_all_used()
+    return write_reports(open_run(run.folder if isinstance(run, Run) else run), reports)
+
+
+def train(generator: str | None = None, corpus: Any = None, **settings: Any) -> Model:
+    """Fits one generator, and saves it if `out` names a file."""
+    settings |= {"generator": generator, "corpus": corpus}
+    setup = _setup(
+        settings, "generator", "corpus", "tokeniser", "key", "meter", "set", "jobs", "out"
+    )
+    out = Path(setup.experiment.out).expanduser() if setup.experiment.out else None
+    if out:
+        check_new(out)
+    recipe, *others = recipes_of(setup)
+    if others:
+        raise UserError("A model is of one generator. Train each on its own.")
+    setup.check_all_used()
+    tunes, name, _ = load_corpus(setup, setup.experiment.corpus)
+    request = make_request(setup, tunes)
+    model = recipe.fit(tunes, name, request.key, request.meter)
+    if out:
+        model.save(out)
+    return model
+
+
+def generate(model: Model, **settings: Any) -> Melodies:
+    """The melodies that `run` would give for this model and seed, with no folder."""
+    setup = _setup(settings, *_REQUEST, "seed")
+    request = make_request(setup, model.corpus, (model.key, model.meter))
+    check_supported(setup, model.recipe.generator, request)
+    seed = new_seed() if setup.experiment.seed is None else setup.experiment.seed
+    chunks = sampled_chunks(model.suited_to(request).sampler, request, seed, model.recipe.label)
+    return Melodies.join([chunk.make().melodies for chunk in chunks])
+
+
+def measure(melodies: Tunes, **settings: Any) -> dict[str, Floats]:
+    """A column of scores for each criterion and evaluator, with no folder."""
+    setup = _setup(settings, "corpus", "evaluator", "enable", "disable", "set", "jobs")
+    scorer = Scorer.of(setup)
+    setup.check_all_used(setup.experiment.disable)
+    if isinstance(melodies, str | os.PathLike):
+        batch = load_corpus(setup, [os.fspath(melodies)])[0]
+    else:
+        batch = Melodies.of(melodies)
+    corpus = load_corpus(setup, setup.experiment.corpus)[0] if setup.experiment.corpus else batch
+    scorer = scorer.calibrated(lambda: corpus)
+    step = max(1, _MEASURED_AT_ONCE * len(batch) // max(len(batch.pitches), 1))
+    parts = [scorer(with_keys(batch[at : at + step])) for at in range(0, len(batch) or 1, step)]
+    return {name: np.concatenate([part[name] for part in parts]) for name in scorer.columns}
+
+
+def inspect(*paths: Source, **settings: Any) -> Reading:
+    """What was read from files, folders, globs or built-in corpora, and what was skipped."""
+    setup = _setup({"corpus": paths, **settings}, "corpus", "set", "jobs")
+    setup.check_all_used()
+    return setup.reading(setup.experiment.corpus)
+
+
+def read(*paths: Source, **settings: Any) -> Melodies:
+    """The melodies of `inspect`. It is an error if there are none."""
+    return inspect(*paths, **settings).required([os.fspath(path) for path in paths])
+
+
+def _setup(settings: dict[str, Any], *allowed: str, stored: Experiment | None = None) -> Setup:
+    """Turns Python objects into settings that an experiment file can hold."""
+    plugins = settings.pop("plugins", ())
+    for name in settings.keys() - {*allowed} if allowed else ():
+        raise unknown("setting", name, allowed)
+    inputs: dict[str, Any] = {}
+
+    def source(value: Any, kind: str) -> Any:
+        if value is None or isinstance(value, str | os.PathLike):
+            return value
+        if not isinstance(value, Model):
+            value = with_keys(Melodies.of(value))
+            if not len(value) or (kind == "corpus" and not value.lengths.all()):
+                raise UserError(f"The {kind} is empty, or has a melody with no notes.")
+        inputs[name := f"inputs/{kind}-{len(inputs) + 1}.npz"] = value
+        return name
+
+    def sources(value: Any, kind: str) -> list[Any]:
+        if isinstance(value, Mapping):
+            return [f"{safe_label(k)}={source(v, kind)}" for k, v in value.items()]
+        if isinstance(value, list | tuple) and not any(isinstance(v, Melody) for v in value):
+            if not value and kind == "corpus":
+                raise UserError("The corpus is empty.")
+            return [name for item in value for name in sources(item, kind)]
+        return [source(value, kind)]
+
+    for name, kind in (("corpus", "corpus"), ("model", "model"), ("score", "set")):
+        if settings.get(name) is not None:
+            settings[name] = sources(settings[name], kind)
+    if isinstance(settings.get("primer"), Melody):
+        settings["primer"] = source(settings["primer"], "primer")
+    for name in ("key", "meter"):
+        if isinstance(settings.get(name), Key | Meter):
+            settings[name] = str(settings[name])
+    setup = Setup((stored or Experiment()).overridden(settings), plugins)
+    setup.inputs.update(inputs)
+    return setup

@@ -1,0 +1,38 @@
+"""The command line: flags in, one API call, tables out."""
+
+import logging
+import signal
+import sys
+from typing import NoReturn
+
+from melodyfw.cli.commands import app
+from melodyfw.display import plain
+from melodyfw.errors import UserError
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(plain(record.getMessage()), file=sys.stderr)
+
+
+def main() -> None:
+    logging.getLogger("melodyfw").addHandler(_Warnings())
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="melodyfw")
+    except UserError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.strerror}: {error.filename}" if error.filename else str(error))
+    except MemoryError:
+        _fail("Out of memory. Ask for fewer or shorter melodies, or fewer --jobs.")
+    except SystemExit as stop:
+        if stop.code == 130:  # typer's answer to Ctrl-C
+            print("Interrupted.", file=sys.stderr)
+        raise
+
+
+def _fail(message: str) -> NoReturn:
+    print(plain(f"Error: {message}"), file=sys.stderr)
+    sys.exit(1)

@@ -1,0 +1,141 @@
+"""The commands. Each hands its flags, by name, to the API function of the same name."""
+
+import json
+import shlex
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from melodyfw import api
+from melodyfw.cli import flags
+from melodyfw.cli.listing import describe_plugin, list_plugins, plugins_json
+from melodyfw.display import plain
+from melodyfw.errors import counted
+from melodyfw.plugins.registry import Registry
+from melodyfw.plugins.specs import Report
+from melodyfw.runs.stored import Run
+
+app = typer.Typer(
+    help="Generate melodies, and judge them honestly.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.command()
+def run(
+    experiment: Annotated[
+        str | None, typer.Argument(help="A TOML file; flags override it.")
+    ] = None,
+    generator: flags.Generators = None,
+    model: flags.Models = None,
+    corpus: flags.Corpora = None,
+    tokeniser: flags.Tokeniser = None,
+    count: flags.Count = None,
+    length: flags.Length = None,
+    bars: flags.Bars = None,
+    key: flags.Key = None,
+    meter: flags.Meter = None,
+    tempo: flags.Tempo = None,
+    primer: flags.Primer = None,
+    seed: flags.Seed = None,
+    evaluator: flags.Evaluators = None,
+    enable: flags.Enable = None,
+    disable: flags.Disable = None,
+    report: flags.Reports = None,
+    format: flags.Formats = None,
+    save: flags.Save = None,
+    out: flags.Out = None,
+    jobs: flags.Jobs = None,
+    set: flags.Set = None,
+) -> None:
+    """Train, generate, score and compare. Flags that take a name or path can be repeated."""
+    _show(api.run(experiment, **flags.settings(locals(), "experiment")))
+
+
+@app.command()
+def score(
+    paths: Annotated[list[str], typer.Argument(help="Each a set: a file, folder, glob or run.")],
+    corpus: Annotated[
+        list[str] | None, typer.Option(metavar="PATH", help="The tunes that they were learnt from.")
+    ] = None,
+    key: Annotated[str | None, typer.Option(help="Take every melody to be in this key.")] = None,
+    evaluator: flags.Evaluators = None,
+    enable: flags.Enable = None,
+    disable: flags.Disable = None,
+    report: flags.Reports = None,
+    format: flags.Formats = None,
+    save: flags.Save = None,
+    out: flags.Out = None,
+    jobs: flags.Jobs = None,
+    set: flags.Set = None,
+) -> None:
+    """Score and compare any melodies."""
+    _show(api.score(*paths, **flags.settings(locals(), "paths")))
+
+
+@app.command()
+def report(
+    run: Annotated[str, typer.Argument(help="A finished run's folder.")],
+    report: flags.Reports = None,
+    set: flags.Set = None,
+) -> None:
+    """Write reports on a stored run, generating nothing."""
+    _show(api.report(run, **flags.settings(locals(), "run")))
+
+
+@app.command()
+def train(
+    out: Annotated[str, typer.Option(metavar="FILE", help="Where to save the model.")],
+    generator: Annotated[str | None, typer.Option(metavar="NAME", help="What to train.")] = None,
+    corpus: flags.Corpora = None,
+    tokeniser: flags.Tokeniser = None,
+    key: flags.Key = None,
+    meter: flags.Meter = None,
+    jobs: flags.Jobs = None,
+    set: flags.Set = None,
+) -> None:
+    """Train a model and save it, for run --model."""
+    model = api.train(**flags.settings(locals()))
+    tunes = f"{model.trained_on:,} of {counted(len(model.corpus), 'tune')} ({model.selection})"
+    _say(f"Trained {model.recipe.label} on {tunes}.")
+    _say(f"To use it: melodyfw run --model {shlex.quote(out)}")
+
+
+@app.command()
+def plugins(
+    name: Annotated[str | None, typer.Argument(help="Show this one, with its options.")] = None,
+    as_json: flags.Json = False,
+) -> None:
+    """List what is installed."""
+    registry = Registry()
+    if as_json:
+        print(json.dumps(plugins_json(registry, name), indent=2))
+    else:
+        Console().print(describe_plugin(registry, name) if name else list_plugins(registry))
+
+
+def _say(line: str) -> None:
+    """Unwrapped, so that a path or a command can be copied."""
+    print(plain(line))
+
+
+def _show(run: Run) -> None:
+    console = Console()
+    console.print(run)
+    for shown in run.reports.values():
+        if shown is not None:
+            console.print("", plain(shown) if isinstance(shown, str) else shown)
+    _say(f"\nThe run is in {run.folder}")
+    saved = run.manifest["saved"]
+    partly = any(about["count"] > saved["count"] for about in run.manifest["sets"].values())
+    for name in saved["formats"] if saved["count"] else ():
+        which = f"The first {saved['count']:,} melodies of each set" if partly else "Its melodies"
+        _say(f"{which} are in {run.folder / name}")
+    if len(run.labels) > 1 and run.measures and not run.reports:
+        for name in Registry().defaults(Report):
+            command = shlex.join(["melodyfw", "report", str(run.folder), "--report", name])
+            _say(f"To see whether the differences are real: {command}")

@@ -1,0 +1,1 @@
+"""Reading and writing melodies: MIDI, typed notes, whole corpora and stored arrays."""

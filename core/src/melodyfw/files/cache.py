@@ -1,0 +1,56 @@
+"""Keeps what was read, under a digest of the files' content and of the code that read them."""
+
+import hashlib
+import os
+from contextlib import suppress
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from melodyfw.errors import UserError
+from melodyfw.files import archive
+
+
+def digest(*parts: bytes | str) -> str:
+    hashed = hashlib.sha256()
+    for part in parts:
+        data = part if isinstance(part, bytes) else part.encode(errors="surrogatepass")
+        hashed.update(len(data).to_bytes(8) + data)
+    return hashed.hexdigest()
+
+
+@cache
+def code_digest(module: str) -> str | None:
+    """Changes whenever the module's package is edited or reinstalled. None if it has no files."""
+    package = module.partition(".")[0]
+    spec = None if package == "__main__" else find_spec(package)
+    if not spec or not spec.origin:
+        return None
+    origin = Path(spec.origin)
+    paths = origin.parent.rglob("*") if spec.submodule_search_locations else [origin]
+    stats = (path.stat() for path in sorted(paths) if path.suffix in (".py", ".json"))
+    return digest(*(f"{stat.st_mtime_ns} {stat.st_size}" for stat in stats))
+
+
+def fetch(key: str) -> Any:
+    with suppress(UserError):
+        return archive.unpack("reading", _folder() / key)
+    return None
+
+
+def keep(key: str, content: Any) -> None:
+    """A cache that cannot be written only costs time."""
+    with suppress(OSError):
+        _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft = _folder() / f"{key}.{os.getpid()}"
+        draft.write_bytes(archive.pack("reading", content))
+        draft.replace(_folder() / key)
+
+
+def _folder() -> Path:
+    if chosen := os.environ.get("MELODYFW_CACHE"):
+        return Path(chosen)
+    from platformdirs import user_cache_path
+
+    return user_cache_path("melodyfw")

@@ -1,0 +1,14 @@
+"""Users' text in CSV cells."""
+
+import re
+
+
+def text_cell(text: str) -> str:
+    """Text that a spreadsheet shows as it is, where it would otherwise run it as a formula."""
+    return f"'{text}" if re.match(r"'*\s*[=+\-@]|[\t\r]", text) else text
+
+
+def quoted_cell(text: str) -> str:
+    """`text_cell`, ready to be joined with commas."""
+    text = text_cell(text)
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text

@@ -1,0 +1,196 @@
+"""Reads many files into one batch. A bad file or tune is skipped and named, never fatal."""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from attrs import evolve, frozen
+
+from melodyfw.errors import NotMusic, UserError, counted
+from melodyfw.files import cache
+from melodyfw.files.sources import Found, find_files
+from melodyfw.music.batch import Melodies
+from melodyfw.music.keyfinding import with_keys
+from melodyfw.music.melody import Header, Melody
+from melodyfw.music.time import QUARTER
+from melodyfw.plugins.protocols import File, Skipped
+from melodyfw.plugins.registry import Registry
+from melodyfw.plugins.specs import Format
+from melodyfw.workers import in_order
+
+MAX_BYTES = 50_000_000
+MAX_NOTES = 100_000
+MAX_QUARTERS = 100_000
+_WORTH_KEEPING = 0.01  # seconds of reading
+
+
+@frozen
+class Reading:
+    """What was read, what could not be, and the files that are not music."""
+
+    melodies: Melodies
+    skipped: tuple[Skipped, ...] = ()
+    ignored: tuple[Skipped, ...] = ()
+
+    def required(self, sources: Sequence[str]) -> Melodies:
+        """The melodies, with a warning for what was skipped; an error if there are none."""
+        if not len(self.melodies):
+            reasons = _listed(self.skipped or self.ignored) or " It holds no files."
+            raise UserError(f"No melody could be read from {', '.join(sources)}.{reasons}")
+        if self.skipped:
+            logging.getLogger("melodyfw").warning(
+                "Skipped %s:%s", counted(len(self.skipped), "item"), _listed(self.skipped)
+            )
+        return self.melodies
+
+
+def _listed(skipped: Sequence[Skipped], most: int = 10) -> str:
+    more = f"\n  and {len(skipped) - most:,} more; melodyfw inspect lists them all."
+    lines = "".join(f"\n  {source}: {reason}" for source, reason in skipped[:most])
+    return lines + (more if len(skipped) > most else "")
+
+
+class _Reader(NamedTuple):
+    spec: Format
+    options: Any
+    identity: str | None
+    """Stands for the code and its options in cache keys."""
+
+
+def read_corpus(
+    sources: Iterable[str],
+    registry: Registry,
+    options_of: Callable[[Format], Any],
+    jobs: int | None = None,
+) -> Reading:
+    readers: dict[str, list[_Reader]] = {}
+    for spec in registry.all(Format):
+        for suffix in spec.suffixes if spec.read else ():
+            readers.setdefault(suffix, []).append(_reader(spec, options_of(spec)))
+    files = {
+        os.path.abspath(found.path): found  # noqa: PTH100 - a tenth of pathlib's time
+        for source in sources
+        for found in find_files(source, registry)
+    }
+    tasks, sizes, keys = [], [], []
+    for found in files.values():
+        try:
+            reader, file = _open(found, readers)
+            key = reader.identity and cache.digest(reader.identity, file.suffix, file.data)
+            tasks.append(partial(_read_file, found, reader, file, key))
+            sizes.append(len(file.data) + 1)
+        except UserError as error:
+            key = str(error)
+            tasks.append(partial(_placed, found, _refusal(error)))
+            sizes.append(0)
+        keys.append(key and f"{found.shown} {found.named} {key}")
+
+    def read_all() -> Reading:
+        readings = list(in_order(tasks, jobs, f"Reading {counted(len(tasks), 'file')}", sizes))
+        return Reading(
+            with_keys(Melodies.join([reading.melodies for reading in readings])),
+            tuple(item for reading in readings for item in reading.skipped),
+            tuple(item for reading in readings for item in reading.ignored),
+        )
+
+    return _cached(cache.digest(*map(str, keys)) if all(keys) else None, read_all)
+
+
+def _reader(spec: Format, options: Any) -> _Reader:
+    code = spec.read
+    module = code.partition(":")[0] if isinstance(code, str) else code.__module__
+    digests = cache.code_digest("melodyfw"), cache.code_digest(module)
+    return _Reader(spec, options, digests[1] and f"{digests} {spec.name} {options!r}")
+
+
+def _open(found: Found, readers: dict[str, list[_Reader]]) -> tuple[_Reader, File]:
+    suffix = os.path.splitext(found.path)[1].lower()  # noqa: PTH122
+    if suffix not in readers:
+        known = " ".join(sorted(readers))
+        raise NotMusic(f"No installed format reads {suffix or 'such'} files, only {known}.")
+    return readers[suffix][0], File(_content(found.path), suffix)
+
+
+def _content(path: str) -> bytes:
+    try:
+        if not os.path.isfile(path):  # noqa: PTH113 - opening a pipe would wait for ever
+            raise UserError("It is not a regular file, or its link is broken.")
+        with open(path, "rb") as stream:  # noqa: PTH123
+            if not (size := os.fstat(stream.fileno()).st_size):
+                raise UserError("The file is empty.")
+            if size > MAX_BYTES:
+                raise UserError(f"The file is larger than the limit, {MAX_BYTES:,} bytes.")
+            return stream.read()
+    except OSError as error:
+        raise UserError(f"{error.strerror}.") from None
+
+
+def _cached(key: str | None, read: Callable[[], Reading]) -> Reading:
+    if key and (stored := cache.fetch(key)):
+        melodies, *lists = stored
+        return Reading(melodies, *(tuple(Skipped(*item) for item in items) for items in lists))
+    began, reading = time.monotonic(), read()
+    if key and time.monotonic() - began > _WORTH_KEEPING:
+        cache.keep(key, [reading.melodies, reading.skipped, reading.ignored])
+    return reading
+
+
+def _read_file(found: Found, reader: _Reader, file: File, key: str | None) -> Reading:
+    assert reader.spec.read
+    read = reader.spec.load(reader.spec.read)
+
+    def parse() -> Reading:
+        try:
+            items = [_within_limits(item) for item in read(file, reader.options)]
+            if not items:
+                raise UserError("It holds no notes.")
+        except UserError as error:
+            return _refusal(error)
+        melodies = Melodies.of(item for item in items if isinstance(item, Melody))
+        return Reading(melodies, tuple(item for item in items if isinstance(item, Skipped)))
+
+    try:
+        return _placed(found, _cached(key, parse))
+    except Exception as error:
+        reason = f"The {reader.spec.name} reader failed on it ({type(error).__name__}: {error})."
+        return _placed(found, _refusal(UserError(reason)))
+
+
+def _within_limits(item: Melody | Skipped) -> Melody | Skipped:
+    if isinstance(item, Melody):
+        if not item.notes:
+            return Skipped(item.source, "It holds no notes.")
+        if len(item.notes) > MAX_NOTES or item.end > MAX_QUARTERS * QUARTER:
+            limits = f"{MAX_NOTES:,} notes or {MAX_QUARTERS:,} quarter notes"
+            return Skipped(item.source, f"It is longer than the limit of {limits}.")
+    return item
+
+
+def _refusal(error: UserError) -> Reading:
+    kind = "ignored" if isinstance(error, NotMusic) else "skipped"
+    return Reading(Melodies.of([]), **{kind: (Skipped("", str(error)),)})
+
+
+def _placed(found: Found, reading: Reading) -> Reading:
+    """Readers know only a file's content. This adds where it lies."""
+    stem, several = Path(found.path).stem, len(reading.melodies) + len(reading.skipped) > 1
+
+    def source(inside: str) -> str:
+        return f"{found.shown}, {inside}" if inside and several else found.shown
+
+    def header(old: Header) -> Header:
+        name = old.name or (f"{stem} {old.source}".strip() if several else stem)
+        return evolve(old, name=name, source=source(old.source))
+
+    skipped, ignored = (
+        tuple(Skipped(", ".join(filter(None, (found.shown, at))), why) for at, why in items)
+        for items in (reading.skipped, reading.ignored)
+    )
+    melodies = reading.melodies.with_headers(header)
+    return (
+        Reading(melodies, skipped + ignored) if found.named else Reading(melodies, skipped, ignored)
+    )

@@ -1,0 +1,137 @@
+"""Notes typed as text, a melody a line: `D5:1 G4:0.5 R:0.5 [G7] B4:1/3`."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from melodyfw.errors import NotMusic, UserError, at, excerpt, unknown
+from melodyfw.music.chords import Chord, chord_name
+from melodyfw.music.key import Key
+from melodyfw.music.melody import Melody, MeterChange
+from melodyfw.music.pitch import SPELLING, parse_pitch, pitch_name
+from melodyfw.music.time import Meter, parse_tempo, parse_ticks, quarters_text
+from melodyfw.plugins.protocols import File, Skipped
+
+_NOTE = re.compile(rf"(?<!\w){SPELLING}\d\s*:\s*\.?\d")
+_FIELD = re.compile(r"([A-Za-z]{3,})\s*[:=]\s*(.*)")
+_FIELDS: dict[str, tuple[str, Callable[[str], Any]]] = {
+    "title": ("name", str),
+    "key": ("key", Key.parse),
+    "meter": ("meter", Meter.parse),
+    "metre": ("meter", Meter.parse),
+    "tempo": ("tempo", parse_tempo),
+}
+# A comma between digits is a decimal mark; anywhere else it parts two notes.
+_WORD = re.compile(r"\[[^\]]*\]|(?:[^\s|;,\[]|(?<=\d),(?=\d))+|\[")
+_COMMENT = re.compile(r"(?:^|\s)#.*")
+
+
+def looks_like_notes(text: str) -> bool:
+    return bool(_NOTE.search(text))
+
+
+def read(file: File, options: object = None) -> Iterator[Melody | Skipped]:
+    """A bad melody is skipped. A bad field is fatal, since it speaks for the lines below it."""
+    if not looks_like_notes(file.text):
+        raise NotMusic("It holds no notes written like D5:1 G4:0.5 in UTF-8 text.")
+    header: dict[str, Any] = {}
+    for number, line in _lines(file.text):
+        place = f"line {number}"
+        if field := _is_field(line):
+            with at(place):
+                if field[1].lower() not in _FIELDS:
+                    raise unknown("field", field[1], _FIELDS)
+                name, parse = _FIELDS[field[1].lower()]
+                value = field[2] if name == "name" else _COMMENT.sub("", field[2]).strip()
+                header[name] = parse(value) if value or name == "name" else None
+            continue
+        try:
+            yield parse_notes(line, source=place, **header)
+        except UserError as error:
+            yield Skipped(place, str(error))
+        header.pop("name", None)
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    """Numbered lines with content. A final backslash carries a melody on to the next line."""
+    parts: list[str] = []
+    for number, line in enumerate([*map(str.strip, text.splitlines()), ""], 1):
+        if not parts and _is_field(line):
+            yield number, line
+            continue
+        line = _COMMENT.sub("", line).rstrip()
+        parts.append(line.removesuffix("\\"))
+        if not line.endswith("\\"):
+            if joined := " ".join(parts).strip():
+                yield number - len(parts) + 1, joined
+            parts = []
+
+
+def _is_field(line: str) -> re.Match[str] | None:
+    field = _FIELD.fullmatch(line)
+    return field if field and field[1].lower() != "rest" else None
+
+
+def parse_notes(text: str, **header: Any) -> Melody:
+    """One melody. Keywords such as `key` and `name` go to its header."""
+    notes, chords, changes, now = [], [], [], 0
+    for word in _WORD.findall(re.sub(r"(?<!\s)\s*:\s*", ":", text)):
+        if not word.endswith("]") or not word.startswith("["):
+            pitch, ticks = _event(word)
+            if pitch is not None:
+                notes.append((pitch, now, ticks))
+            now += ticks
+        elif word[1].isdigit():
+            changes.append(MeterChange(Meter.parse(word[1:-1]), now))
+        else:
+            chords.append(Chord(chord_name(word[1:-1]), now))
+    if not notes:
+        raise UserError("It holds no notes.")
+    if changes and changes[0].onset == 0:
+        header["meter"] = changes.pop(0).meter
+    return Melody(notes, chords=tuple(chords), meter_changes=tuple(changes), **header)
+
+
+@lru_cache(maxsize=4096)
+def _event(word: str) -> tuple[int | None, int]:
+    name, colon, quarters = word.partition(":")
+    if not colon:
+        raise UserError(f"{excerpt(word)} is not a note. Write pitch:quarters, like F#4:0.5.")
+    if not (ticks := parse_ticks(quarters)):
+        raise UserError(f"{excerpt(word)} has no length.")
+    return None if name.lower() in ("r", "rest") else parse_pitch(name), ticks
+
+
+def format_notes(melody: Melody) -> str:
+    """The line that `parse_notes` reads. A chord that changes during a note waits for its end."""
+    signature = melody.key.signature if melody.key else 0
+    marks: list[MeterChange | Chord] = [*melody.meter_changes, *melody.chords]
+    marks.sort(key=lambda mark: -mark.onset)
+    words, now = [], 0
+
+    def rest_until(time: int) -> None:
+        nonlocal now
+        if time > now:
+            words.append(f"R:{quarters_text(time - now)}")
+            now = time
+
+    for pitch, onset, duration in melody.notes:
+        while marks and marks[-1].onset <= onset:
+            rest_until(marks[-1].onset)
+            words.append(f"[{marks.pop()[0]}]")
+        rest_until(onset)
+        words.append(f"{pitch_name(pitch, signature)}:{quarters_text(duration)}")
+        now += duration
+    return " ".join(words)
+
+
+def write(melody: Melody, options: object = None) -> bytes:
+    fields = {
+        "title": " ".join(melody.name.split()),
+        "key": melody.key,
+        "meter": melody.meter,
+        "tempo": melody.tempo and f"{melody.tempo:g}",
+    }
+    lines = [f"{name}: {value}" for name, value in fields.items() if value]
+    return "\n".join([*lines, format_notes(melody), ""]).encode(errors="replace")

@@ -1,0 +1,1 @@
+"""Notes, keys, metres and chords; one melody and batches of many."""

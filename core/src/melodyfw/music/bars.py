@@ -1,0 +1,53 @@
+"""Bar lines: from a file's bars to a header's metre, and back."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from attrs import evolve
+
+from melodyfw.music.melody import Header, Melody, MeterChange
+from melodyfw.music.time import COMMON_TIME, Meter
+
+
+class Bar(NamedTuple):
+    start: int
+    end: int
+    meter: Meter
+
+
+def bars_of(header: Header, end: int) -> Iterator[Bar]:
+    """The bars up to a time. A change of metre cuts short the bar before it if it must."""
+    start, meter = 0, header.meter or COMMON_TIME
+    for change in (*header.meter_changes, None):
+        while start < (min(change.onset, end) if change else end):
+            stop = min(start + meter.bar, change.onset) if change else start + meter.bar
+            yield Bar(start, stop, meter)
+            start = stop
+        meter = change.meter if change else meter
+
+
+def with_bars(melody: Melody, bars: Sequence[Bar]) -> Melody:
+    """Gives a melody the metre of these bars, which run on from time zero.
+
+    A short first bar is a pickup. Short bars that add up, as around a repeat sign, leave no trace;
+    after any other odd bar, the next full one restates its metre so that downbeats stay true.
+    """
+    if not bars:
+        return melody
+    first, changes = bars[0], []
+    shift = -first.end % first.meter.bar if len(bars) > 1 else 0
+    current = MeterChange(first.meter, 0)
+    for start, end, meter in bars[1:]:
+        astray = (start + shift - current.onset) % meter.bar and end - start >= meter.bar
+        if (astray or meter != current.meter) and start < melody.end:
+            changes.append(current := MeterChange(meter, start + shift))
+    return evolve(delayed(melody, shift), meter=first.meter, meter_changes=tuple(changes))
+
+
+def delayed(melody: Melody, ticks: int) -> Melody:
+    """The notes and chords, later by `ticks`."""
+    if not ticks:
+        return melody
+    notes = [(pitch, onset + ticks, duration) for pitch, onset, duration in melody.notes]
+    chords = tuple(chord._replace(onset=chord.onset + ticks) for chord in melody.chords)
+    return evolve(melody, notes=notes, chords=chords)

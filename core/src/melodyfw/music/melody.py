@@ -1,0 +1,120 @@
+"""One melody: the easy type, for people and for plugin authors."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from attrs import field, fields_dict, frozen
+
+from melodyfw.errors import UserError
+from melodyfw.music.chords import Chord
+from melodyfw.music.key import Key
+from melodyfw.music.time import Meter
+
+
+class Note(NamedTuple):
+    """A MIDI number, and times in ticks (`QUARTER` to the quarter note)."""
+
+    pitch: int
+    onset: int
+    duration: int
+
+    @property
+    def end(self) -> int:
+        return self.onset + self.duration
+
+
+class MeterChange(NamedTuple):
+    """A bar begins at `onset`, in this metre."""
+
+    meter: Meter
+    onset: int
+
+
+@frozen(kw_only=True)
+class Header:
+    """All that is known of a melody besides its notes. None means unknown."""
+
+    key: Key | None = None
+    key_estimated: bool = False
+    meter: Meter | None = None
+    meter_changes: tuple[MeterChange, ...] = ()
+    tempo: float | None = None
+    """Quarter notes a minute."""
+    chords: tuple[Chord, ...] = ()
+    name: str = ""
+    source: str = ""
+    repairs: tuple[str, ...] = ()
+    """What the reader had to change or leave out, in words."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "key": self.key and str(self.key),
+            "key_estimated": self.key_estimated,
+            "meter": self.meter and str(self.meter),
+            "meter_changes": [[str(meter), onset] for meter, onset in self.meter_changes],
+            "tempo": self.tempo,
+            "chords": [chord.name for chord in self.chords],
+            "chord_onsets": [chord.onset for chord in self.chords],
+            "name": self.name,
+            "source": self.source,
+            "repairs": self.repairs,
+        }
+
+    @staticmethod
+    def from_json(data: dict[str, Any]) -> "Header":
+        return Header(
+            key=data["key"] and Key.parse(data["key"]),
+            key_estimated=data["key_estimated"],
+            meter=data["meter"] and Meter.parse(data["meter"]),
+            meter_changes=tuple(MeterChange(Meter.parse(m), at) for m, at in data["meter_changes"]),
+            tempo=data["tempo"],
+            chords=tuple(map(Chord, data["chords"], data["chord_onsets"])),
+            name=data["name"],
+            source=data["source"],
+            repairs=tuple(data["repairs"]),
+        )
+
+
+def _single_line(notes: Iterable[tuple[int, int, int]]) -> tuple[Note, ...]:
+    line, end = tuple(map(Note._make, notes)), 0
+    for number, (pitch, onset, duration) in enumerate(line, 1):
+        if not 0 <= pitch <= 127:
+            raise UserError(f"Note {number} has pitch {pitch}, outside MIDI's 0 to 127.")
+        if duration <= 0:
+            raise UserError(f"Note {number} has no length.")
+        if onset % 1 or duration % 1:
+            raise UserError(f"Note {number} is not timed in whole ticks. Multiply by QUARTER.")
+        if onset < end:
+            raise UserError(f"Note {number} begins before time zero or the previous note's end.")
+        end = onset + duration
+    return line
+
+
+@frozen
+class Melody(Header):
+    """Notes that follow one another. Rests are gaps.
+
+    Time zero is a bar line, so a pickup begins late in the first bar.
+    """
+
+    notes: tuple[Note, ...] = field(converter=_single_line)
+
+    @classmethod
+    def under(cls, header: Header, notes: Iterable[tuple[int, int, int]]) -> "Melody":
+        return cls(notes, **_header_fields(header))
+
+    @property
+    def header(self) -> Header:
+        return Header(**_header_fields(self))
+
+    @property
+    def pitches(self) -> list[int]:
+        return [note.pitch for note in self.notes]
+
+    @property
+    def end(self) -> int:
+        return self.notes[-1].end if self.notes else 0
+
+
+def _header_fields(header: Header) -> dict[str, Any]:
+    return {name: getattr(header, name) for name in fields_dict(Header)}

@@ -1,0 +1,81 @@
+"""Exact musical time, and metres."""
+
+import re
+from fractions import Fraction
+from functools import lru_cache
+
+from attrs import frozen
+
+from melodyfw.errors import UserError, excerpt
+
+QUARTER = 10080
+"""Ticks in a quarter note: holds 128ths, and tuplets of three, five, seven and nine."""
+
+SLOWEST, FASTEST = 4, 2000
+"""Limits of tempo. MIDI cannot go slower."""
+
+_SIMPLE_DIVISIONS = (1, 2, 3, 4, 6, 8, 12, 16, 7, 9, 24, 32)
+
+
+@lru_cache(maxsize=4096)
+def parse_ticks(quarters: str) -> int:
+    """Ticks of quarter notes typed as 2, 0.5, 0,5 or 1/3. A rounded 0.33 or 0.667 is a third."""
+    number = re.fullmatch(r"\d{1,9}(?:/[1-9]\d{0,5})?|\d{0,9}[.,](\d{1,20})", quarters)
+    if not number:
+        raise UserError(
+            f"{excerpt(quarters)} is not a number of quarter notes. Write it like 2, 0.5 or 1/3."
+        )
+    value = Fraction(quarters.replace(",", "."))
+    if (value * QUARTER).denominator > 1 and number[1]:
+        for division in _SIMPLE_DIVISIONS:
+            simple = Fraction(round(value * division), division)
+            if abs(simple - value) < Fraction(1, 10 ** len(number[1])):
+                return int(simple * QUARTER)
+    return round(value * QUARTER)
+
+
+def quarters_text(ticks: int) -> str:
+    """The shortest exact text that `parse_ticks` reads back: 2, 0.5 or 1/3."""
+    value = Fraction(ticks, QUARTER)
+    return f"{float(value):.12g}" if 160 % value.denominator == 0 else str(value)
+
+
+def parse_tempo(text: str) -> float:
+    """Quarter notes a minute."""
+    match = re.fullmatch(r"(?i)(\d{1,4}(?:[.,]\d+)?) *(?:bpm)?", text.strip())
+    if match and SLOWEST <= (tempo := float(match[1].replace(",", "."))) <= FASTEST:
+        return tempo
+    raise UserError(f"{excerpt(text)} is not a tempo from {SLOWEST} to {FASTEST:,} a minute.")
+
+
+@frozen
+class Meter:
+    """A time signature."""
+
+    beats: int
+    unit: int
+
+    def __attrs_post_init__(self) -> None:
+        if not 1 <= self.beats <= 255 or self.unit not in (1, 2, 4, 8, 16, 32, 64, 128):
+            raise UserError(f"{self} is not a metre: it needs 1 to 255 beats over 1, 2, 4, 8, ...")
+
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def parse(text: str) -> "Meter":
+        """Reads 3/4, 2+2+3/8, C or C|."""
+        plain = re.sub(r"[\s()]", "", text)
+        plain = {"C": "4/4", "C|": "2/2"}.get(plain.upper(), plain)
+        if not (match := re.fullmatch(r"(\d{1,3}(?:\+\d{1,3})*)/(\d{1,3})", plain)):
+            raise UserError(f"{excerpt(text)} is not a metre. Write it like 3/4 or 6/8.")
+        return Meter(sum(map(int, match[1].split("+"))), int(match[2]))
+
+    @property
+    def bar(self) -> int:
+        """Ticks in a bar."""
+        return self.beats * 4 * QUARTER // self.unit
+
+    def __str__(self) -> str:
+        return f"{self.beats}/{self.unit}"
+
+
+COMMON_TIME = Meter(4, 4)

@@ -1,0 +1,45 @@
+"""The hooks. A plugin is a module in the `melodyfw` entry-point group that implements some."""
+
+from collections.abc import Iterable
+
+import pluggy
+
+from melodyfw.plugins import specs
+
+hookimpl = pluggy.HookimplMarker("melodyfw")
+hookspec = pluggy.HookspecMarker("melodyfw")
+
+
+@hookspec
+def melodyfw_generators() -> Iterable[specs.Generator]:
+    """Models that learn from tunes and write new ones."""
+
+
+@hookspec
+def melodyfw_tokenisers() -> Iterable[specs.Tokeniser]:
+    """Ways to turn notes into the tokens that a model counts, and back."""
+
+
+@hookspec
+def melodyfw_criteria() -> Iterable[specs.Criterion]:
+    """Measures of a melody."""
+
+
+@hookspec
+def melodyfw_evaluators() -> Iterable[specs.Evaluator]:
+    """Named, weighted selections of criteria."""
+
+
+@hookspec
+def melodyfw_reports() -> Iterable[specs.Report]:
+    """Analyses of a finished run."""
+
+
+@hookspec
+def melodyfw_formats() -> Iterable[specs.Format]:
+    """Readers and writers of files."""
+
+
+@hookspec
+def melodyfw_corpora() -> Iterable[specs.Corpus]:
+    """Collections of tunes that go by name."""

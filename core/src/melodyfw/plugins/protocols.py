@@ -1,0 +1,103 @@
+"""What passes between core and the code of a generator, tokeniser or reader."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeAlias
+
+import numpy as np
+from attrs import field, frozen
+
+from melodyfw.music.batch import Melodies
+from melodyfw.music.key import Key
+from melodyfw.music.melody import Header, Melody
+from melodyfw.music.ragged import Ints
+from melodyfw.music.time import Meter
+
+Tokens: TypeAlias = dict[str, Ints]
+"""Named columns of integers, with an entry for each note."""
+
+
+class Codec(Protocol):
+    """A fitted tokeniser: an attrs class, saved with the model."""
+
+    streams: ClassVar[tuple[tuple[str, ...], ...]]
+    """Columns that make one token together. A model treats each stream as its own sequence."""
+
+    @classmethod
+    def fit(cls, tunes: Melodies, key: Key, options: Any) -> Self: ...
+
+    def encode(self, melodies: Melodies) -> Tokens:
+        """Flat columns. They include "duration" and "rest" (after the note), in ticks."""
+
+    def pitches(self, tokens: Tokens, previous: int | None) -> Ints:
+        """Decodes columns of shape (melodies, notes) that follow the pitch `previous`."""
+
+
+@frozen
+class Training:
+    """Tunes to learn from, all moved into `key`."""
+
+    tunes: Melodies
+    key: Key
+    meter: Meter
+    codec: Codec | None = None
+
+
+@frozen(kw_only=True)
+class Request:
+    """What to write. Exactly one of `length` (in notes) and `bars` is set; a primer counts."""
+
+    count: int
+    length: int | None = None
+    bars: int | None = None
+    key: Key
+    meter: Meter
+    tempo: float
+    primer: Melody | None = None
+
+    @property
+    def ticks(self) -> int | None:
+        """Where the melodies end, if the length is in bars."""
+        return self.bars and self.bars * self.meter.bar
+
+    @property
+    def header(self) -> Header:
+        return Header(key=self.key, meter=self.meter, tempo=self.tempo)
+
+
+@frozen
+class Sample:
+    """Melodies, with counts of what happened on the way. A run adds the counts up."""
+
+    melodies: Melodies
+    tallies: Mapping[str, int] = field(factory=dict)
+
+
+class Sampler(Protocol):
+    """A fitted generator: an attrs class of arrays and plain values, which core can save."""
+
+    @classmethod
+    def fit(cls, training: Training, options: Any) -> Self: ...
+
+    def sample(
+        self, request: Request, rng: np.random.Generator
+    ) -> Sample | Melodies | Iterable[Melody]:
+        """`request.count` melodies in the training key, with all chance drawn from `rng`."""
+
+
+@frozen
+class File:
+    """What a reader is given. It must use nothing else, since readings are cached by content."""
+
+    data: bytes
+    suffix: str = ""
+
+    @property
+    def text(self) -> str:
+        return self.data.decode("utf-8-sig", errors="replace")
+
+
+class Skipped(NamedTuple):
+    """A file, or a tune in one, that could not be read."""
+
+    source: str
+    reason: str

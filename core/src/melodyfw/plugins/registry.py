@@ -1,0 +1,93 @@
+"""Finds the installed plugins, one by one, so that a broken one harms no other."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from importlib.metadata import entry_points
+from typing import NamedTuple, TypeVar
+
+import pluggy
+
+from melodyfw.errors import UserError, unknown
+from melodyfw.plugins import hooks
+from melodyfw.plugins.specs import KINDS, Spec
+
+S = TypeVar("S", bound=Spec)
+
+
+class Installed(NamedTuple):
+    spec: Spec
+    distribution: str
+    version: str
+
+
+class Broken(NamedTuple):
+    name: str
+    distribution: str
+    reason: str
+
+
+class Registry:
+    """The specs of every installed plugin, and of `extra` modules or objects with hooks."""
+
+    def __init__(self, extra: Iterable[object] = ()) -> None:
+        self._by_name: dict[str, list[Installed]] = defaultdict(list)
+        self.broken: list[Broken] = []
+        for point in entry_points(group="melodyfw"):
+            package = point.dist.metadata if point.dist else {"Name": "unknown", "Version": ""}
+            try:
+                self._add(point.load(), package["Name"], package["Version"])
+            except (Exception, SystemExit) as error:
+                reason = f"{type(error).__name__}: {error}"
+                self.broken.append(Broken(point.name, package["Name"], reason))
+        for plugin in extra:
+            self._add(plugin, getattr(plugin, "__name__", type(plugin).__name__), "")
+
+    def _add(self, plugin: object, distribution: str, version: str) -> None:
+        manager = pluggy.PluginManager("melodyfw")
+        manager.add_hookspecs(hooks)
+        manager.register(plugin)
+        manager.check_pending()
+        found = []
+        for plural, kind in KINDS.items():
+            for specs in getattr(manager.hook, f"melodyfw_{plural}")():
+                for spec in specs:
+                    if not isinstance(spec, kind):
+                        raise TypeError(f"melodyfw_{plural} gave {spec!r}, not a {kind.__name__}")
+                    found.append(Installed(spec, distribution, version))
+        for entry in found:
+            self._by_name[entry.spec.name].append(entry)
+
+    def installed(self) -> list[Installed]:
+        return [entry for name in sorted(self._by_name) for entry in self._by_name[name]]
+
+    def all(self, kind: type[S]) -> list[S]:
+        return [entry.spec for entry in self.installed() if isinstance(entry.spec, kind)]
+
+    def defaults(self, kind: type[Spec]) -> tuple[str, ...]:
+        return tuple(spec.name for spec in self.all(kind) if spec.default)
+
+    def clash(self, name: str) -> str | None:
+        """Why `name` cannot be used, if two plugins claim it."""
+        if len(claims := self._by_name.get(name, [])) < 2:
+            return None
+        owners = " and ".join(entry.distribution for entry in claims)
+        return f"The name {name!r} is claimed by {owners}. Uninstall one of them."
+
+    def get(self, kind: type[S], name: str) -> S:
+        if clash := self.clash(name):
+            raise UserError(clash)
+        word = getattr(kind, "kind", "plugin")
+        for spec, _, _ in self._by_name.get(name, []):
+            if isinstance(spec, kind):
+                return spec
+            raise UserError(f"{name!r} is no {word}: it is listed under {spec.kind}.")
+        message = str(unknown(word, name, [spec.name for spec in self.all(kind)]))
+        for broken in self.broken:
+            failure = f"{broken.name!r} of {broken.distribution} failed to load ({broken.reason})."
+            if broken.name == name:
+                raise UserError(f"The plugin {failure} Reinstall it, or run without it.")
+            message += f"\nIt may be in the plugin {failure}"
+        raise UserError(message)
+
+    def versions(self) -> dict[str, str]:
+        return dict(sorted((entry.distribution, entry.version) for entry in self.installed()))

@@ -1,0 +1,119 @@
+"""What hooks return: light descriptions, whose heavy code is imported on first use."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, ClassVar, Literal, TypeAlias
+
+from attrs import field, frozen
+
+from melodyfw.errors import UserError
+from melodyfw.plugins.options import NoOptions
+
+Code: TypeAlias = Callable[..., Any] | str
+"""A function or class, or its address as "module:name"."""
+
+
+@frozen
+class Spec:
+    """Names share one space, whatever the kind, so that `--set NAME.OPTION` is never in doubt."""
+
+    kind: ClassVar[str]
+    name: str
+    summary: str
+    options: type = field(default=NoOptions, kw_only=True)
+    default: bool = field(default=False, kw_only=True)
+    """Used when an experiment names nothing of this kind."""
+
+    def load(self, code: Code) -> Any:
+        try:
+            return resolve_name(code) if isinstance(code, str) else code
+        except Exception as error:
+            raise UserError(
+                f"The {self.kind} {self.name!r} is broken ({type(error).__name__}: {error}). "
+                "Reinstall its package."
+            ) from error
+
+
+@frozen(kw_only=True)
+class Generator(Spec):
+    """`model` is a class that follows `Sampler`."""
+
+    kind = "generator"
+    model: Code
+    supports: tuple[str, ...] = ("length",)
+    """The parts of a request that it honours, besides count, key, metre and tempo."""
+    tokeniser: str | None = None
+    """Its usual tokeniser; None if it works on notes and takes no tokeniser."""
+    preset: Mapping[str, Any] = field(factory=dict)
+    """Options that this name fixes."""
+
+
+@frozen(kw_only=True)
+class Tokeniser(Spec):
+    """`codec` is a class that follows `Codec`."""
+
+    kind = "tokeniser"
+    codec: Code
+    loses: str
+
+
+@frozen(kw_only=True)
+class Criterion(Spec):
+    """`measure(melodies, options)` gives a number for each melody, NaN where it is undefined.
+
+    If there is a `calibrate(corpus, options)`, it runs once, and `measure` gets the attrs object
+    that it returns in place of the options.
+    """
+
+    kind = "criterion"
+    measure: Code
+    calibrate: Code | None = None
+    unit: str
+    better: Literal["higher", "lower", "neither"]
+    undefined: str
+
+
+@frozen(kw_only=True)
+class Evaluator(Spec):
+    """The weighted mean of some criteria."""
+
+    kind = "evaluator"
+    weights: Mapping[str, float]
+
+
+@frozen(kw_only=True)
+class Report(Spec):
+    """`write(run, options)` puts files in the run's folder and returns something to print."""
+
+    kind = "report"
+    write: Code
+
+
+@frozen(kw_only=True)
+class Format(Spec):
+    """`read(file, options)` yields `Melody` and `Skipped`; `write(melody, options)` gives bytes."""
+
+    kind = "format"
+    suffixes: tuple[str, ...]
+    read: Code | None = None
+    write: Code | None = None
+
+
+@frozen(kw_only=True)
+class Corpus(Spec):
+    """`paths(part)` gives its files; `part` is what follows a colon in its name, if anything."""
+
+    kind = "corpus"
+    paths: Callable[[str], Iterable[Path]]
+
+
+KINDS: dict[str, type[Spec]] = {
+    "generators": Generator,
+    "tokenisers": Tokeniser,
+    "criteria": Criterion,
+    "evaluators": Evaluator,
+    "reports": Report,
+    "formats": Format,
+    "corpora": Corpus,
+}

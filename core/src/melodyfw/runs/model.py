@@ -1,0 +1,157 @@
+"""A trained model: a generator's sampler, with the recipe and the corpus that made it."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, get_origin
+
+import numpy as np
+from attrs import evolve, field, frozen
+
+from melodyfw.errors import UserError, at
+from melodyfw.files import archive
+from melodyfw.files.output import write_new
+from melodyfw.music.batch import Melodies
+from melodyfw.music.key import Key
+from melodyfw.music.time import Meter
+from melodyfw.plugins.options import checked, settings_of, structure
+from melodyfw.plugins.protocols import Codec, Request, Sampler, Training
+from melodyfw.plugins.registry import Registry
+from melodyfw.plugins.specs import Generator, Tokeniser
+from melodyfw.runs.experiment import split_label
+from melodyfw.runs.setup import Setup
+from melodyfw.runs.training import select_tunes
+
+
+@frozen
+class Recipe:
+    """A generator and its tokeniser, each with its options."""
+
+    label: str
+    generator: Generator
+    options: Any
+    tokeniser: Tokeniser | None = None
+    tokeniser_options: Any = None
+
+    @classmethod
+    def named(cls, setup: Setup, text: str) -> "Recipe":
+        """From "markov2" or "deep=markov"."""
+        label, name = split_label(text)
+        spec, label = setup.registry.get(Generator, name), label or name
+        given = setup.given(label)
+        tokeniser = given.pop("tokeniser", setup.experiment.tokeniser)
+        if fixed := sorted(given.keys() & spec.preset.keys()):
+            raise UserError(
+                f"{name} is a preset whose {fixed[0]} is {spec.preset[fixed[0]]}. "
+                "Use the generator that it is a preset of; melodyfw plugins lists them."
+            )
+        options = setup.options(spec, label, {**given, **spec.preset})
+        setup.resolved[label] = {
+            k: v for k, v in settings_of(options).items() if k not in spec.preset
+        }
+        if spec.tokeniser is None:
+            if tokeniser:
+                raise UserError(f"{name} works on the notes themselves and takes no tokeniser.")
+            return cls(label, spec, options)
+        tokeniser = checked(f"{label}.tokeniser", tokeniser or spec.tokeniser, str)
+        setup.resolved[label]["tokeniser"] = tokeniser
+        codec = setup.registry.get(Tokeniser, tokeniser)
+        return cls(label, spec, options, codec, setup.options(codec))
+
+    def fit(self, corpus: Melodies, corpus_name: str, key: Key, meter: Meter) -> "Model":
+        tunes, selection = select_tunes(corpus, key, meter)
+        codec = self.codec_class() and self.codec_class().fit(tunes, key, self.tokeniser_options)
+        with at(self.label):
+            sampler = self.sampler_class().fit(Training(tunes, key, meter, codec), self.options)
+        return Model(self, sampler, corpus, corpus_name, key, meter, len(tunes), selection)
+
+    def sampler_class(self) -> Any:
+        return self.generator.load(self.generator.model)
+
+    def codec_class(self) -> Any:
+        return self.tokeniser and self.tokeniser.load(self.tokeniser.codec)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "label": self.label,
+            "generator": self.generator.name,
+            "options": settings_of(self.options),
+            "tokeniser": self.tokeniser and self.tokeniser.name,
+            "tokeniser_options": self.tokeniser and settings_of(self.tokeniser_options),
+        }
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any], registry: Registry) -> "Recipe":
+        spec = registry.get(Generator, data["generator"])
+        recipe = cls(data["label"], spec, structure(spec.options, data["options"], spec.name))
+        if not data["tokeniser"]:
+            return recipe
+        codec = registry.get(Tokeniser, data["tokeniser"])
+        options: Any = structure(codec.options, data["tokeniser_options"], codec.name)
+        return evolve(recipe, tokeniser=codec, tokeniser_options=options)
+
+
+@frozen(eq=False)
+class Model:
+    recipe: Recipe
+    sampler: Sampler = field(repr=False)
+    corpus: Melodies
+    corpus_name: str
+    key: Key
+    meter: Meter
+    trained_on: int
+    selection: str
+    """Which of the corpus's tunes those are, in words."""
+
+    def suited_to(self, request: Request) -> "Model":
+        """This model, or for another key or metre the same recipe fitted again."""
+        if (self.key, self.meter) == (request.key, request.meter):
+            return self
+        model = self.recipe.fit(self.corpus, self.corpus_name, request.key, request.meter)
+        return evolve(model, selection=f"{model.selection}; refitted for this key and metre")
+
+    def to_bytes(self) -> bytes:
+        content = {name: getattr(self, name) for name in _PLAIN_FIELDS}
+        content |= {"key": str(self.key), "meter": str(self.meter), "recipe": self.recipe.to_json()}
+        content["sampler"] = _converter(self.recipe).unstructure(self.sampler)
+        return archive.pack("model", content)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Never overwrites a file."""
+        write_new(Path(path), self.to_bytes())
+
+
+_PLAIN_FIELDS = ("corpus", "corpus_name", "trained_on", "selection")
+
+
+def load_model(path: str | os.PathLike[str], plugins: Iterable[object] | Registry = ()) -> Model:
+    """Classes come from the installed plugins. The file only fills their fields."""
+    registry = plugins if isinstance(plugins, Registry) else Registry(plugins)
+    with at(path):
+        content = archive.unpack("model", Path(path).expanduser())
+        recipe = Recipe.from_json(content["recipe"], registry)
+        return Model(
+            recipe=recipe,
+            sampler=_converter(recipe).structure(content["sampler"], recipe.sampler_class()),
+            key=Key.parse(content["key"]),
+            meter=Meter.parse(content["meter"]),
+            **{name: content[name] for name in _PLAIN_FIELDS},
+        )
+
+
+def _converter(recipe: Recipe) -> Any:
+    """Takes a sampler apart, down to the plain values, arrays and melodies of an archive."""
+    import cattrs
+
+    def is_stored_whole(kind: Any) -> bool:
+        return kind is Melodies or (get_origin(kind) or kind) is np.ndarray
+
+    converter = cattrs.Converter()
+    converter.register_unstructure_hook_func(is_stored_whole, lambda value: value)
+    converter.register_structure_hook_func(is_stored_whole, lambda value, _: value)
+    converter.register_unstructure_hook_func(lambda kind: kind is Codec, converter.unstructure)
+    converter.register_structure_hook_func(
+        lambda kind: kind is Codec,
+        lambda value, _: converter.structure(value, recipe.codec_class()),
+    )
+    return converter

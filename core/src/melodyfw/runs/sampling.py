@@ -1,0 +1,60 @@
+"""Seeded chunks of melodies. A chunk depends on the seed, the label and its number alone."""
+
+import hashlib
+import secrets
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from attrs import evolve
+
+from melodyfw.errors import UserError
+from melodyfw.music.batch import Melodies
+from melodyfw.music.melody import Header
+from melodyfw.plugins.protocols import Request, Sample, Sampler
+
+_CHUNK_NOTES = 1 << 17
+
+
+class Chunk(NamedTuple):
+    """Melodies that are made, or loaded, only when a worker asks for them."""
+
+    count: int  # type: ignore[assignment]
+    make: Callable[[], Sample]
+
+
+def new_seed() -> int:
+    return secrets.randbelow(10**9)
+
+
+def chunk_size(request: Request) -> int:
+    notes = request.length or 8 * (request.bars or 1)
+    return min(8192, max(64, _CHUNK_NOTES // notes))
+
+
+def sampled_chunks(sampler: Sampler, request: Request, seed: int, label: str) -> list[Chunk]:
+    size = chunk_size(request)
+    counts = [min(size, request.count - start) for start in range(0, request.count, size)]
+    return [
+        Chunk(count, partial(_sample, sampler, evolve(request, count=count), seed, label, number))
+        for number, count in enumerate(counts)
+    ]
+
+
+def _sample(sampler: Sampler, request: Request, seed: int, label: str, number: int) -> Sample:
+    name = int.from_bytes(hashlib.sha256(label.encode()).digest()[:8])
+    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(name, number)))
+    result = sampler.sample(request, rng)
+    sample = result if isinstance(result, Sample) else Sample(Melodies.of(result))
+    melodies = sample.melodies
+    wrong_length = request.length and (melodies.lengths != request.length).any()
+    too_long = request.ticks and (melodies.onsets + melodies.durations > request.ticks).any()
+    if len(melodies) != request.count or wrong_length or too_long:
+        raise UserError(f"{label} is faulty: it wrote another count or length than was asked for.")
+
+    def complete(header: Header) -> Header:
+        key, meter = header.key or request.key, header.meter or request.meter
+        return evolve(header, key=key, meter=meter, tempo=header.tempo or request.tempo)
+
+    return evolve(sample, melodies=melodies.with_headers(complete))

@@ -1,0 +1,195 @@
+"""The sets of melodies that a run compares: generated, or read from files and earlier runs."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve, frozen
+
+from melodyfw.errors import UserError
+from melodyfw.files.sources import BUILTIN, is_glob, is_run, pinned
+from melodyfw.files.text import format_notes
+from melodyfw.music.batch import Melodies
+from melodyfw.music.key import Key
+from melodyfw.plugins.protocols import Request, Sample
+from melodyfw.plugins.specs import Corpus, Generator
+from melodyfw.runs.experiment import safe_label, split_label
+from melodyfw.runs.model import Model, Recipe, load_model
+from melodyfw.runs.request import check_supported, make_request
+from melodyfw.runs.sampling import Chunk, sampled_chunks
+from melodyfw.runs.setup import Setup
+from melodyfw.runs.stored import chunk_path, open_run, read_stored
+
+_CHUNK = 8192
+_GENERATING = (
+    "generator",
+    "model",
+    "tokeniser",
+    "count",
+    "length",
+    "bars",
+    "meter",
+    "tempo",
+    "primer",
+)
+
+
+@frozen
+class MelodySet:
+    label: str
+    chunks: list[Chunk]
+    about: dict[str, Any]
+    """Where it came from, for the manifest."""
+
+
+@frozen
+class Sets:
+    sets: list[MelodySet]
+    corpus: Melodies | None
+    corpus_name: str
+    settings: dict[str, Any]
+    """The experiment's settings that were resolved on the way."""
+    request: Request | None = None
+
+    def reference(self) -> Melodies:
+        """What criteria are calibrated on: the corpus, or without one the sets themselves."""
+        if self.corpus is not None:
+            return self.corpus
+        return Melodies.join([chunk.make().melodies for one in self.sets for chunk in one.chunks])
+
+
+def recipes_of(setup: Setup) -> list[Recipe]:
+    asked = setup.experiment
+    names = asked.generator or (() if asked.model else setup.registry.defaults(Generator))
+    if not names and not asked.model:
+        known = ", ".join(spec.name for spec in setup.registry.all(Generator))
+        raise UserError(f"Name a generator with --generator. Installed: {known or 'none'}.")
+    return [Recipe.named(setup, name) for name in names]
+
+
+def load_corpus(setup: Setup, sources: Iterable[str] = ()) -> tuple[Melodies, str, tuple[str, ...]]:
+    """The tunes, their name, and sources that mean the same from any folder."""
+    sources = list(sources) or [BUILTIN + name for name in setup.registry.defaults(Corpus)]
+    name = ", ".join(source.removeprefix(BUILTIN) for source in sources)
+    return setup.reading(sources).required(sources), name, tuple(_pin(setup, s) for s in sources)
+
+
+def _pin(setup: Setup, source: str) -> str:
+    return source if source in setup.inputs else pinned(source)
+
+
+def generated_sets(setup: Setup, recipes: list[Recipe], seed: int) -> Sets:
+    asked, (saved, files) = setup.experiment, _saved_models(setup)
+    _check_distinct([recipe.label for recipe in (*recipes, *(model.recipe for model in saved))])
+    if asked.tokeniser and not recipes:
+        raise UserError("A saved model keeps its tokeniser. Train another to change it.")
+    if asked.corpus or not saved:
+        corpus, name, sources = load_corpus(setup, asked.corpus)
+    else:
+        corpus, name, sources = saved[0].corpus, saved[0].corpus_name, ()
+        if len({model.corpus.digest() for model in saved}) > 1:
+            raise UserError("The models learnt from different tunes. Name a --corpus to judge by.")
+    request = make_request(setup, corpus, (saved[0].key, saved[0].meter) if saved else None)
+    for recipe in (*recipes, *(model.recipe for model in saved)):
+        check_supported(setup, recipe.generator, request)
+    models = [recipe.fit(corpus, name, request.key, request.meter) for recipe in recipes]
+    models += [model.suited_to(request) for model in saved]
+    settings = {
+        "generator": asked.generator or tuple(recipe.label for recipe in recipes),
+        "model": files,
+        "corpus": sources,
+        "count": request.count,
+        "length": request.length,
+        "bars": request.bars,
+        "key": str(request.key),
+        "meter": str(request.meter),
+        "tempo": request.tempo,
+        "primer": request.primer and format_notes(request.primer),
+        "seed": seed,
+    }
+    return Sets(
+        [_sampled(model, request, seed) for model in models], corpus, name, settings, request
+    )
+
+
+def _saved_models(setup: Setup) -> tuple[list[Model], tuple[str, ...]]:
+    """A model goes by the label that it was trained under or, if that is taken, by its file."""
+    named = [split_label(text) for text in setup.experiment.model]
+    models = [setup.inputs.get(path) or load_model(path, setup.registry) for _, path in named]
+    taken = Counter(model.recipe.label for model in models)
+    taken.update(split_label(text)[0] or text for text in setup.experiment.generator)
+    labelled, files = [], []
+    for (label, path), model in zip(named, models, strict=True):
+        own = model.recipe.label
+        label = label or safe_label(own if taken[own] == 1 else Path(path).stem)
+        labelled.append(evolve(model, recipe=evolve(model.recipe, label=label)))
+        files.append(f"{label}={_pin(setup, path)}")
+    return labelled, tuple(files)
+
+
+def _sampled(model: Model, request: Request, seed: int) -> MelodySet:
+    about = model.recipe.to_json()
+    about |= {"trained_on": model.trained_on, "of": len(model.corpus), "selection": model.selection}
+    label = about.pop("label")
+    return MelodySet(label, sampled_chunks(model.sampler, request, seed, label), about)
+
+
+def scored_sets(setup: Setup) -> Sets:
+    asked = setup.experiment
+    if extra := [name for name in _GENERATING if getattr(asked, name)]:
+        raise UserError(f"Scoring generates nothing, so it takes no {extra[0]}.")
+    key = Key.parse(asked.key) if asked.key is not None else None
+    corpus, name, sources = load_corpus(setup, asked.corpus) if asked.corpus else (None, "", ())
+    named = [split_label(text) for text in asked.score]
+    sets, paths = [], []
+    for (given, path), label in zip(named, _labels(named), strict=True):
+        if is_run(path):
+            run = open_run(path)
+            if corpus is None and (corpus := run.corpus()) is not None:
+                name = run.manifest["corpus"]["name"]
+            prefix = f"{label}-" if given or len(named) > 1 else ""
+            for inner, about in run.manifest["sets"].items():
+                chunks = [
+                    Chunk(count, partial(_stored, chunk_path(run.folder, inner, number), key))
+                    for number, count in enumerate(about["chunks"])
+                ]
+                sets.append(MelodySet(safe_label(prefix + inner), chunks, {"source": path}))
+            paths.append(f"{label}={pinned(path)}" if prefix else pinned(path))
+            continue
+        melodies = setup.reading([path]).required([path])
+        parts = [melodies[start : start + _CHUNK] for start in range(0, len(melodies), _CHUNK)]
+        chunks = [Chunk(len(part), partial(_in_key, part, key)) for part in parts]
+        sets.append(MelodySet(label, chunks, {"source": path}))
+        paths.append(f"{label}={_pin(setup, path)}")
+    _check_distinct([one.label for one in sets])
+    return Sets(sets, corpus, name, {"score": tuple(paths), "corpus": sources})
+
+
+def _labels(named: list[tuple[str, str]]) -> list[str]:
+    """The last part of each path, with as many parts before it as it takes to tell them apart."""
+    paths = [Path(path.removeprefix(BUILTIN)).resolve() for _, path in named]
+    parts = [[p for p in (*path.parent.parts, path.stem) if not is_glob(p)] for path in paths]
+    for depth in range(1, 5):
+        labels = [safe_label("-".join(names[-depth:])) for names in parts]
+        if len({label.casefold() for label in labels}) == len(labels):
+            break
+    else:
+        labels = [safe_label(path.name) for path in paths]
+    return [given or label for (given, _), label in zip(named, labels, strict=True)]
+
+
+def _check_distinct(labels: list[str]) -> None:
+    label, uses = Counter(label.casefold() for label in labels).most_common(1)[0]
+    if uses > 1:
+        raise UserError(f"Two sets are called {label}. Label one, as in other={label}.")
+
+
+def _stored(path: Path, key: Key | None) -> Sample:
+    return _in_key(read_stored(path, "melodies"), key)
+
+
+def _in_key(melodies: Melodies, key: Key | None) -> Sample:
+    stated = partial(evolve, key=key, key_estimated=False)
+    return Sample(melodies.with_headers(stated) if key else melodies)

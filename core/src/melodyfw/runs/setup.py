@@ -1,0 +1,54 @@
+"""Hands each plugin its options, and notices options that no plugin took."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from attrs import evolve
+
+from melodyfw.errors import UserError, unknown
+from melodyfw.files.corpus import Reading, read_corpus
+from melodyfw.music.batch import Melodies
+from melodyfw.plugins.options import settings_of, structure
+from melodyfw.plugins.registry import Registry
+from melodyfw.plugins.specs import Format, Spec
+from melodyfw.runs.experiment import Experiment
+
+
+class Setup:
+    """An experiment with the plugins that serve it. `resolved` gathers every option in force."""
+
+    def __init__(self, experiment: Experiment, plugins: Iterable[object] = ()) -> None:
+        self.experiment = experiment
+        self.registry = Registry(plugins)
+        self.resolved: dict[str, dict[str, Any]] = {}
+        self.inputs: dict[str, Any] = {}
+        """Objects given in Python, by the name of the file that a run keeps them in."""
+        for spec in self.registry.all(Format):  # any format may turn up in a corpus
+            if spec.name in experiment.set:
+                self.options(spec)
+
+    def given(self, name: str) -> dict[str, Any]:
+        self.resolved.setdefault(name, {})
+        return dict(self.experiment.set.get(name, {}))
+
+    def options(self, spec: Spec, label: str = "", given: Mapping[str, Any] | None = None) -> Any:
+        name = label or spec.name
+        options: Any = structure(spec.options, self.given(name) if given is None else given, name)
+        self.resolved[name] = settings_of(options)
+        return options
+
+    def check_all_used(self, excused: Iterable[str] = ()) -> None:
+        for name in sorted(self.experiment.set.keys() - self.resolved.keys() - {*excused}):
+            if any(entry.spec.name == name for entry in self.registry.installed()):
+                raise UserError(f"There are options for {name}, which is not part of this run.")
+            raise unknown("name in the options:", name, self.resolved)
+
+    def reading(self, sources: Sequence[str]) -> Reading:
+        def options(spec: Format) -> Any:
+            return structure(spec.options, self.experiment.set.get(spec.name, {}), spec.name)
+
+        given = [self.inputs[source] for source in sources if source in self.inputs]
+        if not (paths := [source for source in sources if source not in self.inputs]):
+            return Reading(Melodies.join(given))
+        reading = read_corpus(paths, self.registry, options, self.experiment.jobs)
+        return evolve(reading, melodies=Melodies.join([reading.melodies, *given]))

@@ -1,0 +1,89 @@
+"""A finished run, read from its folder."""
+
+import json
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from attrs import field, frozen
+
+from melodyfw.errors import UserError, at, unknown
+from melodyfw.files import archive
+from melodyfw.music.batch import Melodies
+from melodyfw.music.ragged import Floats
+
+
+class Measure(NamedTuple):
+    """A column of scores: a criterion, or an evaluator's total."""
+
+    name: str
+    better: str
+    is_total: bool
+
+
+def chunk_path(folder: Path, label: str, number: int) -> Path:
+    return folder / "melodies" / label / f"{number:06}.npz"
+
+
+def read_stored(path: Path, kind: str) -> Any:
+    with at(path):
+        return archive.unpack(kind, path)
+
+
+@frozen(eq=False)
+class Run:
+    folder: Path
+    manifest: dict[str, Any] = field(repr=False)
+    reports: dict[str, Any] = field(factory=dict, repr=False)
+    """What each report that was just written has to show."""
+
+    @property
+    def labels(self) -> list[str]:
+        """The sets of melodies: one for each generator, or for each path that was scored."""
+        return list(self.manifest["sets"])
+
+    @property
+    def measures(self) -> list[Measure]:
+        criteria = self.manifest["criteria"].items()
+        totals = [Measure(name, "higher", True) for name in self.manifest["evaluators"]]
+        return [Measure(name, about["better"], False) for name, about in criteria] + totals
+
+    @cached_property
+    def scores(self) -> dict[str, dict[str, Floats]]:
+        """`scores[label][measure]` has a number for each melody; NaN where it is undefined."""
+        return dict(read_stored(self.folder / "scores.npz", "scores"))
+
+    def chunks(self, label: str) -> Iterator[Melodies]:
+        """A set's melodies, a few thousand at a time."""
+        if label not in self.labels:
+            raise unknown("set", label, self.labels)
+        for number in range(len(self.manifest["sets"][label]["chunks"])):
+            yield read_stored(chunk_path(self.folder, label, number), "melodies")
+
+    def melodies(self, label: str) -> Melodies:
+        return Melodies.join(list(self.chunks(label)))
+
+    def corpus(self) -> Melodies | None:
+        path = self.folder / "corpus.npz"
+        return read_stored(path, "melodies") if self.manifest["corpus"] else None
+
+    def __rich__(self) -> Any:
+        from melodyfw.runs.summary import summary
+
+        return summary(self)
+
+
+def open_run(folder: str | os.PathLike[str]) -> Run:
+    with at(folder):
+        try:
+            manifest = json.loads(Path(folder, "manifest.json").read_bytes())
+            version, status = manifest["format"], manifest["status"]
+        except (OSError, ValueError, LookupError, TypeError):
+            raise UserError("It is not a run's folder: it has no readable manifest.json.") from None
+        archive.check_version(version)
+        if status != "finished":
+            again = Path(folder, "experiment.toml")
+            raise UserError(f"The run is {status}, not finished. To redo it: melodyfw run {again}")
+    return Run(Path(folder), manifest)

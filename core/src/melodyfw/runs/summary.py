@@ -1,0 +1,78 @@
+"""A run in a few lines and a table."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from rich.console import Group, RenderableType
+
+from melodyfw.display import facts, plain, table
+from melodyfw.errors import counted
+from melodyfw.music.ragged import Floats
+from melodyfw.runs.stored import Run
+
+_SETS_ACROSS = 4
+
+
+def summary(run: Run) -> RenderableType:
+    parts: list[RenderableType] = [facts(_facts(run.manifest))]
+    for start in range(0, len(run.labels) if run.measures else 0, _SETS_ACROSS):
+        labels = run.labels[start : start + _SETS_ACROSS]
+        rows = [
+            [
+                plain(cell, "bold" if is_total else "")
+                for cell in (name, *(_mean(run.scores[label][name]) for label in labels))
+            ]
+            for name, _, is_total in run.measures
+        ]
+        parts += ["", table(["mean ± SD", *labels], rows)]
+    if notes := list(_notes(run)):
+        parts += ["", *map(plain, notes)]
+    return Group(*parts)
+
+
+def _facts(manifest: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    if corpus := manifest["corpus"]:
+        size = f"{counted(corpus['tunes'], 'tune')}, {counted(corpus['notes'], 'note')}"
+        yield "Corpus", f"{corpus['name']}: {size}"
+    if request := manifest["request"]:
+        length = counted(
+            *((request["bars"], "bar") if request["bars"] else (request["length"], "note"))
+        )
+        style = f"{request['key']}, {request['meter']}; seed {request['seed']}"
+        yield "Request", f"{counted(request['count'], 'melody')} of {length} in {style}"
+    for label, about in manifest["sets"].items():
+        tallies = dict(about["tallies"])
+        notes = tallies.pop("notes") / about["count"]
+        if "source" in about:
+            told = f"{counted(about['count'], 'melody')}, of {notes:,.0f} notes on average"
+        else:
+            tunes = f"{about['trained_on']:,} of {counted(about['of'], 'tune')}"
+            told = f"trained on {tunes} ({about['selection']})"
+        yield label, told + "".join(f"; {name}: {count:,}" for name, count in tallies.items())
+
+
+def _mean(scores: Floats) -> str:
+    scores = scores[np.isfinite(scores)]
+    if len(scores) < 2:
+        return f"{scores[0]:.3f}" if len(scores) else "undefined"
+    return f"{scores.mean():.3f} ± {scores.std(ddof=1):.3f}"
+
+
+def _notes(run: Run) -> Iterator[str]:
+    for name, weights in run.manifest["evaluators"].items():
+        even = len(set(weights.values())) == 1
+        parts = [part if even else f"{part} ×{weight:g}" for part, weight in weights.items()]
+        yield f"{name} is the {'' if even else 'weighted '}mean of {', '.join(parts)}."
+    used = [
+        f"{name}.{key} = {value}"
+        for name, about in run.manifest["criteria"].items()
+        for key, value in about["calibration"].items()
+    ]
+    if used:
+        yield f"Set from the {'corpus' if run.manifest['corpus'] else 'melodies'}: {', '.join(used)}."
+    for label, columns in run.scores.items():
+        missing = {name: int((~np.isfinite(column)).sum()) for name, column in columns.items()}
+        if any(missing.values()):
+            counts = ", ".join(f"{name} for {count:,}" for name, count in missing.items() if count)
+            yield f"Undefined in {label}, and left out: {counts}."

@@ -1,0 +1,35 @@
+"""Markov chains of any order, and the random baseline."""
+
+from melodyfw import Generator, hookimpl
+from melodyfw_markov.baseline import RandomNotes
+from melodyfw_markov.chain import Markov, MarkovOptions
+
+_SUPPORTS = ("length", "bars", "primer")
+
+
+@hookimpl
+def melodyfw_generators() -> list[Generator]:
+    def markov(name: str, summary: str, **preset: int) -> Generator:
+        return Generator(
+            name,
+            summary,
+            model=Markov,
+            options=MarkovOptions,
+            supports=_SUPPORTS,
+            tokeniser="separate",
+            preset=preset,
+            default=name == "markov2",
+        )
+
+    return [
+        markov("markov", "A Markov chain of any order."),
+        markov("markov1", "markov with order 1: each note follows from the last.", order=1),
+        markov("markov2", "markov with order 2: each note follows from the last two.", order=2),
+        Generator(
+            "random",
+            "The baseline: every token of the corpus is equally likely.",
+            model=RandomNotes,
+            supports=_SUPPORTS,
+            tokeniser="separate",
+        ),
+    ]

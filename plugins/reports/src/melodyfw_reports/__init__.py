@@ -1,0 +1,23 @@
+"""Reports on a finished run."""
+
+from attrs import frozen
+
+from melodyfw import Report, hookimpl, option
+
+
+@frozen
+class StatsOptions:
+    alpha: float = option(0.05, "The level of the tests; intervals cover 1 - alpha.", 1e-9, 0.5)
+
+
+@hookimpl
+def melodyfw_reports() -> list[Report]:
+    return [
+        Report(
+            "stats",
+            "Who won and by how much: rank tests, effect sizes and intervals.",
+            write="melodyfw_reports.stats:write",
+            options=StatsOptions,
+            default=True,
+        )
+    ]

@@ -1,0 +1,62 @@
+"""Is the rhythm varied, yet patterned?"""
+
+import numpy as np
+from attrs import frozen
+
+from melodyfw import Criterion, Floats, Melodies, Ragged, hookimpl, option, ranks
+from melodyfw_scorecards.repetition import repetition
+
+
+@frozen
+class Rhythm:
+    k: int | None = option(
+        None, "Distinct durations that full variety takes (the corpus's).", low=1
+    )
+
+
+@frozen
+class Calibrated:
+    options: Rhythm
+    k: int
+
+
+def calibrate(corpus: Melodies, options: Rhythm) -> Calibrated:
+    return Calibrated(options, options.k or max(ranks(corpus.durations)[1], 1))
+
+
+def rhythm(melodies: Melodies, settings: Calibrated) -> Floats:
+    """Half the entropy of the durations over ln K, and half their repetition.
+
+    A melody with more than K distinct durations uses its own number, unless K was given.
+    """
+    codes, size = ranks(melodies.durations)
+    durations = melodies.by_melody(codes)
+    entropy, distinct = _entropy(durations, size)
+    k = np.maximum(settings.k, 0 if settings.options.k else distinct)
+    variety = np.where(k > 1, np.clip(entropy / np.log(np.maximum(k, 2)), 0, 1), 0)
+    return (variety + repetition(durations)) / 2
+
+
+def _entropy(codes: Ragged, size: int) -> tuple[Floats, Floats]:
+    """Each row's entropy in nats, and how many distinct values it has."""
+    counts = codes.counts(size)
+    numbers = np.arange(counts.max(initial=0) + 1)
+    c_log_c = (numbers * np.log(np.maximum(numbers, 1))).take(counts) @ np.ones(size)
+    lengths = np.maximum(codes.lengths, 1)
+    return (lengths * np.log(lengths) - c_log_c) / lengths, (counts > 0) @ np.ones(size)
+
+
+@hookimpl
+def melodyfw_criteria() -> list[Criterion]:
+    return [
+        Criterion(
+            "rhythm",
+            "Varies its durations, and repeats patterns of them.",
+            measure=rhythm,
+            calibrate=calibrate,
+            options=Rhythm,
+            unit="0 to 1",
+            better="higher",
+            undefined="with no notes",
+        )
+    ]
