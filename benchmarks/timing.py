@@ -36,9 +36,8 @@ def command(*words):
 
 def show(job, ours, peer, theirs, goal):
     ratio = theirs / ours
-    verdict = "met" if ratio >= goal else "MISSED"
+    verdict = f", goal {goal:.3g}x {'met' if ratio >= goal else 'MISSED'}" if goal else ""
     print(
-        f"{job:<44} {ours:8.4f} s | {peer:<22} {theirs:8.4f} s | "
-        f"{ratio:6.2f}x, goal {goal:.3g}x {verdict}",
+        f"{job:<44} {ours:8.4f} s | {peer:<22} {theirs:8.4f} s | {ratio:6.2f}x{verdict}",
         flush=True,
     )

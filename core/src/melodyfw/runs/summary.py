@@ -70,7 +70,8 @@ def _notes(run: Run) -> Iterator[str]:
         for key, value in about["calibration"].items()
     ]
     if used:
-        yield f"Set from the {'corpus' if run.manifest['corpus'] else 'melodies'}: {', '.join(used)}."
+        origin = "corpus" if run.manifest["corpus"] else "melodies"
+        yield f"Set from the {origin}: {', '.join(used)}."
     for label, columns in run.scores.items():
         missing = {name: int((~np.isfinite(column)).sum()) for name, column in columns.items()}
         if any(missing.values()):
