@@ -3,20 +3,28 @@
 These names are the whole public API, for users and for plugins.
 """
 
-from melodyfw.api import generate, inspect, measure, read, report, run, score, train
+from melodyfw.api import convert, generate, inspect, measure, read, report, run, score, train
 from melodyfw.display import facts, plain, table
-from melodyfw.errors import NotMusic, UserError, counted
-from melodyfw.files.cells import text_cell
+from melodyfw.errors import NotMusic, UserError, at, counted, excerpt, unknown
+from melodyfw.files.cells import cell_text, text_cell
 from melodyfw.files.corpus import Reading
+from melodyfw.files.midi.parts import name_evidence
+from melodyfw.files.midi.read import MidiOptions, retimed_melody
+from melodyfw.files.midi.write import midi_bytes
 from melodyfw.files.output import replace_text
+from melodyfw.files.plain_data import in_quarters, plain_data
 from melodyfw.files.text import format_notes, parse_notes
+from melodyfw.music.bars import Bar, Piece, bars_of, cut_at, with_bars
 from melodyfw.music.batch import Melodies
-from melodyfw.music.chords import Chord
+from melodyfw.music.chords import NO_CHORD, Chord, chord_name, name_chord, parse_chord
 from melodyfw.music.key import Key
-from melodyfw.music.keyfinding import estimate_keys
+from melodyfw.music.keyfinding import estimate_keys, with_signature
 from melodyfw.music.melody import Header, Melody, MeterChange, Note
+from melodyfw.music.pitch import fifths_of, parse_pitch, pitch_class, pitch_name, spell, spelling_of
 from melodyfw.music.ragged import Array, Floats, Ints, Ragged, offsets_of, ranks
-from melodyfw.music.time import QUARTER, Meter
+from melodyfw.music.time import QUARTER, Meter, parse_tempo, parse_ticks, prevailing
+from melodyfw.music.topline import top_line
+from melodyfw.music.voicing import voiced_chords
 from melodyfw.plugins.hooks import hookimpl
 from melodyfw.plugins.options import option
 from melodyfw.plugins.protocols import (
@@ -42,8 +50,10 @@ from melodyfw.runs.model import Model, load_model
 from melodyfw.runs.stored import Measure, Run, open_run
 
 __all__ = [
+    "NO_CHORD",
     "QUARTER",
     "Array",
+    "Bar",
     "Chord",
     "Codec",
     "Corpus",
@@ -61,9 +71,11 @@ __all__ = [
     "Melody",
     "Meter",
     "MeterChange",
+    "MidiOptions",
     "Model",
     "NotMusic",
     "Note",
+    "Piece",
     "Ragged",
     "Reading",
     "Report",
@@ -76,27 +88,55 @@ __all__ = [
     "Tokens",
     "Training",
     "UserError",
+    "at",
+    "bars_of",
+    "cell_text",
+    "chord_name",
+    "convert",
     "counted",
+    "cut_at",
     "estimate_keys",
+    "excerpt",
     "facts",
+    "fifths_of",
     "format_notes",
     "generate",
     "hookimpl",
+    "in_quarters",
     "inspect",
     "load_model",
     "measure",
+    "midi_bytes",
+    "name_chord",
+    "name_evidence",
     "offsets_of",
     "open_run",
     "option",
+    "parse_chord",
     "parse_notes",
+    "parse_pitch",
+    "parse_tempo",
+    "parse_ticks",
+    "pitch_class",
+    "pitch_name",
     "plain",
+    "plain_data",
+    "prevailing",
     "ranks",
     "read",
     "replace_text",
     "report",
+    "retimed_melody",
     "run",
     "score",
+    "spell",
+    "spelling_of",
     "table",
     "text_cell",
+    "top_line",
     "train",
+    "unknown",
+    "voiced_chords",
+    "with_bars",
+    "with_signature",
 ]

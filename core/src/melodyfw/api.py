@@ -4,6 +4,7 @@ Wherever a path is wanted, melodies or a model in memory will do too. `plugins` 
 objects with hooks to the installed ones.
 """
 
+import logging
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from melodyfw.errors import UserError, unknown
+from melodyfw.errors import UserError, counted, unknown
 from melodyfw.files.corpus import Reading
 from melodyfw.files.output import check_new
 from melodyfw.music.batch import Melodies
@@ -21,6 +22,7 @@ from melodyfw.music.melody import Melody
 from melodyfw.music.ragged import Floats
 from melodyfw.music.time import Meter
 from melodyfw.plugins.specs import Report
+from melodyfw.runs.conversion import target_format, write_melodies
 from melodyfw.runs.experiment import Experiment, read_experiment, safe_label
 from melodyfw.runs.model import Model
 from melodyfw.runs.request import check_supported, make_request
@@ -68,7 +70,7 @@ def train(generator: str | None = None, corpus: Any = None, **settings: Any) -> 
     """Fits one generator, and saves it if `out` names a file."""
     settings |= {"generator": generator, "corpus": corpus}
     setup = _setup(
-        settings, "generator", "corpus", "tokeniser", "key", "meter", "set", "jobs", "out"
+        settings, "generator", "corpus", "only", "tokeniser", "key", "meter", "set", "jobs", "out"
     )
     out = Path(setup.experiment.out).expanduser() if setup.experiment.out else None
     if out:
@@ -113,7 +115,7 @@ def measure(melodies: Tunes, **settings: Any) -> dict[str, Floats]:
 
 def inspect(*paths: Source, **settings: Any) -> Reading:
     """What was read from files, folders, globs or built-in corpora, and what was skipped."""
-    setup = _setup({"corpus": paths, **settings}, "corpus", "set", "jobs")
+    setup = _setup({"corpus": paths, **settings}, "corpus", "only", "set", "jobs")
     setup.check_all_used()
     return setup.reading(setup.experiment.corpus)
 
@@ -121,6 +123,18 @@ def inspect(*paths: Source, **settings: Any) -> Reading:
 def read(*paths: Source, **settings: Any) -> Melodies:
     """The melodies of `inspect`. It is an error if there are none."""
     return inspect(*paths, **settings).required([os.fspath(path) for path in paths])
+
+
+def convert(source: Tunes, target: Source, **settings: Any) -> list[Path]:
+    """Writes melodies to a file, whose suffix gives the format, or with `format` to a folder."""
+    setup = _setup({"corpus": source, **settings}, "corpus", "only", "format", "set", "jobs")
+    spec, options = target_format(setup, Path(target))
+    setup.check_all_used()
+    melodies = load_corpus(setup, setup.experiment.corpus)[0]
+    if repaired := int(melodies.each(lambda header: bool(header.repairs)).sum()):
+        told = "Reading changed or left out something in %s; melodyfw inspect says what."
+        logging.getLogger("melodyfw").warning(told, counted(repaired, "melody"))
+    return write_melodies(melodies, Path(target).expanduser(), spec, options, setup.experiment.jobs)
 
 
 def _setup(settings: dict[str, Any], *allowed: str, stored: Experiment | None = None) -> Setup:

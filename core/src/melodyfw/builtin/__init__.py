@@ -6,6 +6,7 @@ from melodyfw.builtin import tokenisers
 from melodyfw.errors import UserError
 from melodyfw.files import archive, text
 from melodyfw.files.midi import read as midi
+from melodyfw.files.midi.write import midi_bytes
 from melodyfw.plugins.hooks import hookimpl
 from melodyfw.plugins.specs import Corpus, Format, Tokeniser
 
@@ -52,7 +53,7 @@ def melodyfw_formats() -> list[Format]:
             suffixes=(".mid", ".midi", ".kar", ".rmi", ".smf"),
             options=midi.MidiOptions,
             read=midi.read,
-            write="melodyfw.files.midi.write:write",
+            write=midi_bytes,
             default=True,
         ),
         Format(
@@ -61,6 +62,7 @@ def melodyfw_formats() -> list[Format]:
             suffixes=(".txt", ".notes"),
             read=text.read,
             write=text.write,
+            write_many=text.write_many,
         ),
         Format(
             "npz",
@@ -76,6 +78,7 @@ def melodyfw_corpora() -> list[Corpus]:
     return [
         _corpus("minuet", "Petzold's Minuet in G, as in the score.", default=True),
         _corpus("minuet-study", "The Minuet as the Markov-orders study entered it."),
+        _corpus("folk", "Well-known public-domain tunes with chords (model-labelled)."),
     ]
 
 

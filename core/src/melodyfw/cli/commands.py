@@ -9,6 +9,7 @@ from rich.console import Console
 
 from melodyfw import api
 from melodyfw.cli import flags
+from melodyfw.cli.inspection import reading_json, show_reading
 from melodyfw.cli.listing import describe_plugin, list_plugins, plugins_json
 from melodyfw.display import plain
 from melodyfw.errors import counted
@@ -49,6 +50,7 @@ def run(
     format: flags.Formats = None,
     save: flags.Save = None,
     out: flags.Out = None,
+    only: flags.Only = None,
     jobs: flags.Jobs = None,
     set: flags.Set = None,
 ) -> None:
@@ -70,6 +72,7 @@ def score(
     format: flags.Formats = None,
     save: flags.Save = None,
     out: flags.Out = None,
+    only: flags.Only = None,
     jobs: flags.Jobs = None,
     set: flags.Set = None,
 ) -> None:
@@ -95,6 +98,7 @@ def train(
     tokeniser: flags.Tokeniser = None,
     key: flags.Key = None,
     meter: flags.Meter = None,
+    only: flags.Only = None,
     jobs: flags.Jobs = None,
     set: flags.Set = None,
 ) -> None:
@@ -103,6 +107,38 @@ def train(
     tunes = f"{model.trained_on:,} of {counted(len(model.corpus), 'tune')} ({model.selection})"
     _say(f"Trained {model.recipe.label} on {tunes}.")
     _say(f"To use it: melodyfw run --model {shlex.quote(out)}")
+
+
+@app.command()
+def inspect(
+    paths: Annotated[list[str], typer.Argument(help="Files, folders, globs or built-in names.")],
+    as_json: flags.Json = False,
+    only: flags.Only = None,
+    jobs: flags.Jobs = None,
+    set: flags.Set = None,
+) -> None:
+    """Show what is read from files, and what is repaired or skipped."""
+    reading = api.inspect(*paths, **flags.settings(locals(), "paths", "as_json"))
+    if as_json:
+        print(json.dumps(reading_json(reading)))
+    elif len(reading.melodies):
+        Console().print(show_reading(reading))
+    if not len(reading.melodies):
+        reading.required(paths)
+
+
+@app.command()
+def convert(
+    source: Annotated[str, typer.Argument(help="A file, folder, glob or built-in name.")],
+    target: Annotated[str, typer.Argument(help="A file such as tunes.abc, or a folder.")],
+    format: Annotated[str | None, typer.Option(metavar="NAME", help="Needed for a folder.")] = None,
+    only: flags.Only = None,
+    jobs: flags.Jobs = None,
+    set: flags.Set = None,
+) -> None:
+    """Write melodies in another format."""
+    first, *others = api.convert(**flags.settings(locals()))
+    _say(f"Wrote {first}" + (f" and {len(others):,} more" if others else ""))
 
 
 @app.command()

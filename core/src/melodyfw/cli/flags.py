@@ -18,6 +18,7 @@ def _flag(name: str, metavar: str, panel: str) -> Any:
 Generators = Annotated[list[str] | None, _flag("generator", "NAME", "Models")]
 Models = Annotated[list[str] | None, _flag("model", "FILE", "Models")]
 Corpora = Annotated[list[str] | None, _flag("corpus", "PATH", "Models")]
+Only = Annotated[list[str] | None, _flag("only", "METER|MODE", "Options")]
 Tokeniser = Annotated[str | None, _flag("tokeniser", "NAME", "Models")]
 Count = Annotated[int | None, _flag("count", "N", "Melodies")]
 Length = Annotated[int | None, _flag("length", "NOTES", "Melodies")]

@@ -12,3 +12,8 @@ def quoted_cell(text: str) -> str:
     """`text_cell`, ready to be joined with commas."""
     text = text_cell(text)
     return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
+
+
+def cell_text(cell: str) -> str:
+    """Undoes `text_cell`."""
+    return cell[1:] if cell[:1] == "'" and text_cell(cell[1:]) == cell else cell

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from attrs import evolve, frozen
 
-from melodyfw.errors import NotMusic, UserError, counted
+from melodyfw.errors import NotMusic, UserError, at, counted
 from melodyfw.files import cache
 from melodyfw.files.sources import Found, find_files
 from melodyfw.music.batch import Melodies
@@ -68,7 +68,7 @@ def read_corpus(
     jobs: int | None = None,
 ) -> Reading:
     readers: dict[str, list[_Reader]] = {}
-    for spec in registry.all(Format):
+    for spec in sorted(registry.all(Format), key=lambda spec: not spec.companions):
         for suffix in spec.suffixes if spec.read else ():
             readers.setdefault(suffix, []).append(_reader(spec, options_of(spec)))
     files = {
@@ -80,7 +80,10 @@ def read_corpus(
     for found in files.values():
         try:
             reader, file = _open(found, readers)
-            key = reader.identity and cache.digest(reader.identity, file.suffix, file.data)
+            beside = (
+                part for name, other in file.companions.items() for part in (name, other.data)
+            )
+            key = reader.identity and cache.digest(reader.identity, file.suffix, file.data, *beside)
             tasks.append(partial(_read_file, found, reader, file, key))
             sizes.append(len(file.data) + 1)
         except UserError as error:
@@ -108,11 +111,26 @@ def _reader(spec: Format, options: Any) -> _Reader:
 
 
 def _open(found: Found, readers: dict[str, list[_Reader]]) -> tuple[_Reader, File]:
-    suffix = os.path.splitext(found.path)[1].lower()  # noqa: PTH122
-    if suffix not in readers:
-        known = " ".join(sorted(readers))
-        raise NotMusic(f"No installed format reads {suffix or 'such'} files, only {known}.")
-    return readers[suffix][0], File(_content(found.path), suffix)
+    folder, name = os.path.split(found.path)
+    suffix = name[name.rfind(".") :].lower() if "." in name else ""
+    for reader in readers.get(suffix, ()):
+        if not (names := reader.spec.companions):
+            return reader, File(_content(found.path), suffix)
+        if os.path.lexists(f"{folder or '.'}/{names[0]}") and _is_main_file(Path(found.path)):
+            paths = [path for name in names if (path := Path(folder, name)).exists()]
+            companions = {}
+            for path in paths:
+                with at(path.name):
+                    companions[path.name] = File(_content(str(path)))
+            return reader, File(_content(found.path), suffix, companions)
+    known = " ".join(sorted(readers))
+    raise NotMusic(f"No installed format reads {suffix or 'such'} files, only {known}.")
+
+
+def _is_main_file(path: Path) -> bool:
+    """A folder's companions belong to the file named after it, or to the only one of its type."""
+    alike = [other for other in path.parent.iterdir() if other.suffix == path.suffix]
+    return path.stem == path.absolute().parent.name or len(alike) == 1
 
 
 def _content(path: str) -> bytes:
@@ -187,7 +205,7 @@ def _placed(found: Found, reading: Reading) -> Reading:
         return evolve(old, name=name, source=source(old.source))
 
     skipped, ignored = (
-        tuple(Skipped(", ".join(filter(None, (found.shown, at))), why) for at, why in items)
+        tuple(Skipped(", ".join(filter(None, (found.shown, inside))), why) for inside, why in items)
         for items in (reading.skipped, reading.ignored)
     )
     melodies = reading.melodies.with_headers(header)

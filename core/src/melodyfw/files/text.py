@@ -1,11 +1,13 @@
 """Notes typed as text, a melody a line: `D5:1 G4:0.5 R:0.5 [G7] B4:1/3`."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
 from melodyfw.errors import NotMusic, UserError, at, excerpt, unknown
+from melodyfw.music.bars import bars_of, cut_at
 from melodyfw.music.chords import Chord, chord_name
 from melodyfw.music.key import Key
 from melodyfw.music.melody import Melody, MeterChange
@@ -75,13 +77,17 @@ def _is_field(line: str) -> re.Match[str] | None:
 
 def parse_notes(text: str, **header: Any) -> Melody:
     """One melody. Keywords such as `key` and `name` go to its header."""
-    notes, chords, changes, now = [], [], [], 0
+    notes: list[tuple[int, int, int]] = []
+    chords, changes, now, tied = [], [], 0, False
     for word in _WORD.findall(re.sub(r"(?<!\s)\s*:\s*", ":", text)):
-        if not word.endswith("]") or not word.startswith("["):
-            pitch, ticks = _event(word)
+        if word[0] != "[" or word[-1] != "]":
+            pitch, ticks = _event(word.removesuffix("~"))
+            if tied and pitch != notes[-1][0]:
+                raise UserError(f"The note before {word} is tied (~) to another pitch.")
             if pitch is not None:
-                notes.append((pitch, now, ticks))
-            now += ticks
+                _, onset, held = notes.pop() if tied else (pitch, now, 0)
+                notes.append((pitch, onset, held + ticks))
+            now, tied = now + ticks, word[-1] == "~" and pitch is not None
         elif word[1].isdigit():
             changes.append(MeterChange(Meter.parse(word[1:-1]), now))
         else:
@@ -104,34 +110,34 @@ def _event(word: str) -> tuple[int | None, int]:
 
 
 def format_notes(melody: Melody) -> str:
-    """The line that `parse_notes` reads. A chord that changes during a note waits for its end."""
+    """The line that `parse_notes` reads, with bar lines if the metre is known."""
     signature = melody.key.signature if melody.key else 0
-    marks: list[MeterChange | Chord] = [*melody.meter_changes, *melody.chords]
-    marks.sort(key=lambda mark: -mark.onset)
-    words, now = [], 0
-
-    def rest_until(time: int) -> None:
-        nonlocal now
-        if time > now:
-            words.append(f"R:{quarters_text(time - now)}")
-            now = time
-
-    for pitch, onset, duration in melody.notes:
-        while marks and marks[-1].onset <= onset:
-            rest_until(marks[-1].onset)
-            words.append(f"[{marks.pop()[0]}]")
-        rest_until(onset)
-        words.append(f"{pitch_name(pitch, signature)}:{quarters_text(duration)}")
-        now += duration
-    return " ".join(words)
+    marks = defaultdict(list)
+    for bar in list(bars_of(melody, melody.end))[1:] if melody.meter else ():
+        marks[bar.start].append("|")
+    for mark, onset in (*melody.meter_changes, *melody.chords):
+        marks[onset].append(f"[{mark}]")
+    words = []
+    for pitch, start, stop, tied in cut_at(melody, marks):
+        name = "R" if pitch is None else pitch_name(pitch, signature)
+        words += [*marks.pop(start, []), f"{name}:{quarters_text(stop - start)}{'~' * tied}"]
+    return " ".join([*words, *(mark for last in marks.values() for mark in last)])
 
 
 def write(melody: Melody, options: object = None) -> bytes:
-    fields = {
-        "title": " ".join(melody.name.split()),
-        "key": melody.key,
-        "meter": melody.meter,
-        "tempo": melody.tempo and f"{melody.tempo:g}",
-    }
-    lines = [f"{name}: {value}" for name, value in fields.items() if value]
-    return "\n".join([*lines, format_notes(melody), ""]).encode(errors="replace")
+    return write_many([melody])
+
+
+def write_many(melodies: Iterable[Melody], options: object = None) -> bytes:
+    lines, before = [], dict[str, object]()
+    for melody in melodies:
+        fields: dict[str, object] = {
+            "title": " ".join(melody.name.split()),
+            "key": melody.key,
+            "meter": melody.meter,
+        }
+        fields["tempo"] = melody.tempo and f"{melody.tempo:g}"
+        lines += [f"{k}: {v or ''}" for k, v in fields.items() if (v or None) != before.get(k)]
+        lines += [format_notes(melody), ""]
+        before = {**fields, "title": None}
+    return "\n".join(lines).encode(errors="replace")

@@ -1,6 +1,7 @@
 """Bar lines: from a file's bars to a header's metre, and back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from attrs import evolve
@@ -51,3 +52,26 @@ def delayed(melody: Melody, ticks: int) -> Melody:
     notes = [(pitch, onset + ticks, duration) for pitch, onset, duration in melody.notes]
     chords = tuple(chord._replace(onset=chord.onset + ticks) for chord in melody.chords)
     return evolve(melody, notes=notes, chords=chords)
+
+
+class Piece(NamedTuple):
+    """Part of a note, or with no pitch of a rest."""
+
+    pitch: int | None
+    start: int
+    end: int
+    tied: bool
+    """The note goes on in the next piece."""
+
+
+def cut_at(melody: Melody, times: Iterable[int]) -> Iterator[Piece]:
+    """The melody's notes and rests from time zero, cut at each of these times."""
+    edges = {0, *times, *(time for note in melody.notes for time in (note.onset, note.end))}
+    notes = iter(melody.notes)
+    note = next(notes, None)
+    for start, end in pairwise(sorted(edges)):
+        if note is None or start < note.onset:
+            yield Piece(None, start, end, tied=False)
+        else:
+            yield Piece(note.pitch, start, end, tied=end < note.end)
+            note = note if end < note.end else next(notes, None)

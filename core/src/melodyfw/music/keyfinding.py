@@ -15,6 +15,7 @@ from attrs import evolve
 
 from melodyfw.music.batch import Melodies
 from melodyfw.music.key import Key
+from melodyfw.music.melody import Melody
 from melodyfw.music.ragged import Array, Floats
 
 KEYS = tuple(Key(tonic, mode) for mode in ("major", "minor") for tonic in range(12))
@@ -22,7 +23,7 @@ CUES = ("time", "presence", "arrivals", "rising_fourths", "first", "last")
 
 
 def cues(melodies: Melodies) -> Floats:
-    """Shape (melodies, cues, 12): the evidence that each pitch class carries."""
+    """Shape (melodies, cues, 12): the evidence that each pitch class carries; less in few notes."""
     tones = melodies.by_melody(melodies.pitches % 12)
 
     def shares(weights: Array) -> Any:
@@ -35,7 +36,8 @@ def cues(melodies: Melodies) -> Floats:
     rises = follows & ((melodies.pitches - np.roll(melodies.pitches, 1)) % 12 == 5)
     time = shares(melodies.durations)
     first, last = (end[:, None] == np.arange(12) for end in (tones.first(), tones.last()))
-    return np.stack([time, np.sqrt(time), shares(arrives), shares(rises), first, last], axis=1)
+    found = np.stack([time, np.sqrt(time), shares(arrives), shares(rises), first, last], axis=1)
+    return np.asarray(found * (tones.lengths / (tones.lengths + 8))[:, None, None])
 
 
 @cache
@@ -51,21 +53,25 @@ def key_scores(melodies: Melodies) -> Floats:
     return cues(melodies).reshape(len(melodies), len(CUES) * 12) @ _weights()
 
 
-def estimate_keys(melodies: Melodies, hint: Key | None = None, trust: float = 0) -> list[Key]:
-    """The likeliest key of each melody, whatever its header says.
+def estimate_keys(melodies: Melodies) -> list[Key]:
+    """The likeliest key of each melody, whatever its header says."""
+    return [KEYS[best] for best in key_scores(melodies).argmax(axis=1)]
 
-    A `hint` adds `trust` (in nats) to each key with its signature. Programs write "major" in a
-    signature by default, so the hinted mode counts only when it is minor.
+
+def with_signature(melody: Melody, written: Key, trust: float, trust_in_mode: float) -> Melody:
+    """Weighs a key signature against the notes.
+
+    Both keys with that signature gain `trust`, in nats, and the written one `trust_in_mode` more.
     """
-    scores = key_scores(melodies)
-    if hint is None:
-        return [KEYS[best] for best in scores.argmax(axis=1)]
-    keys = list(KEYS)
+    [scores], keys = key_scores(Melodies.of(melody)), list(KEYS)
     for mode in ("major", "minor"):
-        key = Key.from_signature(hint.signature, mode)
-        keys[KEYS.index(key)] = key
-        scores[:, KEYS.index(key)] += trust * (2 if mode == hint.mode == "minor" else 1)
-    return [keys[best] for best in scores.argmax(axis=1)]
+        key = Key.from_signature(written.signature, mode)
+        keys[place := KEYS.index(key)] = key
+        scores[place] += trust + trust_in_mode * (key == written)
+    key = keys[scores.argmax()]
+    overruled = (f"overruled the key signature, which says {written}, for {key}",)
+    repairs = melody.repairs + overruled * (key.signature != written.signature)
+    return evolve(melody, key=key, key_estimated=True, repairs=repairs)
 
 
 def with_keys(melodies: Melodies) -> Melodies:

@@ -75,8 +75,14 @@ class Header:
         )
 
 
+class _Line(tuple[Note, ...]):
+    """Notes that have been checked, so that changing a header does not check them again."""
+
+
 def _single_line(notes: Iterable[tuple[int, int, int]]) -> tuple[Note, ...]:
-    line, end = tuple(map(Note._make, notes)), 0
+    if isinstance(notes, _Line):
+        return notes
+    line, end = _Line(map(Note._make, notes)), 0
     for number, (pitch, onset, duration) in enumerate(line, 1):
         if not 0 <= pitch <= 127:
             raise UserError(f"Note {number} has pitch {pitch}, outside MIDI's 0 to 127.")

@@ -17,9 +17,12 @@ from melodyfw.music.time import QUARTER
 
 # Divisions of a quarter note, and the cost in nats of choosing each.
 _COSTS = {1: 0, 2: 0, 4: 0, 3: 1.5, 8: 3, 6: 3, 5: 6, 12: 6, 16: 6, 7: 8, 9: 8, 10: 8}
-_COSTS |= {20: 9, 24: 9, 32: 9, 96: 12}
+_COSTS |= {20: 9, 24: 9, 32: 9}
 _DIVISIONS, _PRICES = np.array(list(_COSTS)), np.array(list(_COSTS.values()))
 _SLOPPINESS = np.array([0.002, 0.008, 0.02, 0.045])  # standard deviations, in quarter notes
+
+
+_SLIP = 6  # the cost of one sloppy beat in an otherwise neat part
 
 
 class Grid(NamedTuple):
@@ -38,8 +41,10 @@ def snap(times: Floats) -> Grid:
     scaled = times[:, None] * _DIVISIONS
     errors = np.add.reduceat(((scaled - np.rint(scaled)) / _DIVISIONS) ** 2, firsts)
     naming = _PRICES + sizes[:, None] * np.log(_DIVISIONS)
-    costs = errors / (2 * _SLOPPINESS[:, None, None] ** 2) + naming  # (sloppiness, beat, division)
-    best = int(np.argmin(costs.min(axis=2).sum(axis=1) + len(times) * np.log(_SLOPPINESS)))
+    spread = _SLOPPINESS[:, None, None]  # costs have shape (sloppiness, beat, division)
+    costs = errors / (2 * spread**2) + sizes[:, None] * np.log(spread) + naming
+    costs = np.minimum(costs, costs[-1] + _SLIP)
+    best = int(np.argmin(costs.min(axis=2).sum(axis=1)))
     steps = np.repeat(QUARTER // _DIVISIONS[costs[best].argmin(axis=1)], sizes)
     return Grid(np.rint(times * QUARTER / steps).astype(np.int64) * steps, steps, best == 0)
 
@@ -48,9 +53,12 @@ def quantise(pitches: Ints, onsets: Floats, ends: Floats) -> tuple[list[Note], t
     """Notes in ticks from times in quarter notes, sorted by onset; and what was changed."""
     grid = snap(onsets)
     starts = np.maximum(grid.ticks, 0)
-    stops = _written_ends(ends) if grid.exact else None
-    if stops is None:
-        stops = _played_ends(onsets, ends, starts, grid.steps)
+    stops = np.rint(ends * 48).astype(np.int64) * (QUARTER // 48)
+    on_grid = (stops % (QUARTER // 16) == 0) | (stops % (QUARTER // 12) == 0)
+    written = on_grid & (abs(stops / QUARTER - ends) < 0.005)
+    if not (grid.exact and written.all()):
+        trusted = written & (grid.exact and written.mean() > 0.7)
+        stops = np.where(trusted, stops, _played_ends(onsets, ends, starts, grid.steps))
     stops = np.where(stops > starts, stops, starts + np.minimum(grid.steps, QUARTER // 4))
     # A grace note that lands on its main note gives way to it, even if it is higher.
     after = np.minimum(np.arange(1, len(starts) + 1), len(starts) - 1)
@@ -66,23 +74,12 @@ def quantise(pitches: Ints, onsets: Floats, ends: Floats) -> tuple[list[Note], t
     return list(map(Note, *columns)), tuple(text for text, made in repairs.items() if made)
 
 
-def _written_ends(ends: Floats) -> Ints | None:
-    """The ends as they are, if they lie on a plain grid too."""
-    order = np.argsort(ends)
-    grid = snap(ends[order])
-    if not grid.exact or np.mean(np.isin(QUARTER // grid.steps, (5, 10, 20, 32, 96))) > 0.4:
-        return None  # fifths of a beat all through are notes held for 80% or 90%, not quintuplets
-    stops = np.empty_like(grid.ticks)
-    stops[order] = grid.ticks
-    return stops
-
-
 def _played_ends(onsets: Floats, ends: Floats, starts: Ints, steps: Ints) -> Ints:
     """A note let go just before or after the next one lasts until it. Other ends are rounded."""
     following = np.searchsorted(np.maximum.accumulate(starts), starts, side="right")
     next_onsets, next_starts = np.append(onsets, np.inf)[following], np.append(starts, 0)[following]
     spans, gaps = next_onsets - onsets, next_onsets - ends
-    legato = (gaps <= np.clip(0.26 * spans, 0.3, 0.9)) & (gaps > -0.13)
+    legato = (gaps <= np.clip(0.26 * spans, 0.42, 0.9)) & (gaps > -0.13)
     held = np.median((ends - onsets)[legato] / spans[legato]) if legato.any() else 1
     meant = starts + (ends - onsets) * QUARTER / (held if 0.75 <= held < 1 else 1)
     step = np.where(steps >= QUARTER // 2, QUARTER // 4, steps)

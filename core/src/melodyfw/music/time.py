@@ -1,12 +1,16 @@
 """Exact musical time, and metres."""
 
 import re
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
+from typing import TypeVar
 
 from attrs import frozen
 
 from melodyfw.errors import UserError, excerpt
+
+T = TypeVar("T")
 
 QUARTER = 10080
 """Ticks in a quarter note: holds 128ths, and tuplets of three, five, seven and nine."""
@@ -74,8 +78,22 @@ class Meter:
         """Ticks in a bar."""
         return self.beats * 4 * QUARTER // self.unit
 
+    @property
+    def beat(self) -> int:
+        """Ticks in a felt beat: a dotted quarter in 6/8."""
+        compound = self.beats % 3 == 0 and (self.beats > 3 or self.unit > 4)
+        return 4 * QUARTER // self.unit * (3 if compound else 1)
+
     def __str__(self) -> str:
         return f"{self.beats}/{self.unit}"
 
 
 COMMON_TIME = Meter(4, 4)
+
+
+def prevailing(timed: Sequence[tuple[float, T]], end: float) -> T | None:
+    """Of values that each hold from their time to the next one's, the one that holds longest."""
+    spans: dict[T, float] = {}
+    for (start, value), stop in zip(timed, [*(time for time, _ in timed[1:]), end], strict=False):
+        spans[value] = spans.get(value, 0) + max(min(stop, end) - start, 0)
+    return max(spans, key=spans.__getitem__, default=None)

@@ -90,6 +90,7 @@ class File:
 
     data: bytes
     suffix: str = ""
+    companions: Mapping[str, "File"] = field(factory=dict)
 
     @property
     def text(self) -> str:

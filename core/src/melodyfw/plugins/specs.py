@@ -98,6 +98,10 @@ class Format(Spec):
     suffixes: tuple[str, ...]
     read: Code | None = None
     write: Code | None = None
+    write_many: Code | None = None
+    """For a file that can hold several: takes melodies in place of one."""
+    companions: tuple[str, ...] = ()
+    """Files that its reader needs from the same folder. It claims a file only beside the first."""
 
 
 @frozen(kw_only=True)

@@ -26,6 +26,7 @@ class Experiment:
     model: Names = option((), "A file from `melodyfw train`, or LABEL=FILE.")
     score: Names = option((), "Melodies to score instead of generating: PATH or LABEL=PATH.")
     corpus: Names = option((), "Tunes to learn from: a file, folder, glob or built-in name.")
+    only: Names = option((), "Keep the tunes in this metre or mode, such as 3/4 or minor.")
     tokeniser: str | None = option(None, "How generators see the notes.")
     count: int | None = option(None, "Melodies from each generator (75).", 1, 100_000_000)
     length: int | None = option(None, "Notes in each melody (16).", 1, 100_000)

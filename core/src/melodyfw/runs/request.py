@@ -55,7 +55,7 @@ def _primer(setup: Setup) -> Melody | None:
     with at("The primer"):
         if not exists(source) and looks_like_notes(source):
             return parse_notes(source)
-        melodies = setup.reading([source]).required([source])
+        melodies = setup.reading([source], filtered=False).required([source])
         if len(melodies) > 1:
             raise UserError(f"{source} holds {len(melodies)} melodies. Give a file with one.")
         return melodies[0]

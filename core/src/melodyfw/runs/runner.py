@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from melodyfw.errors import UserError
 from melodyfw.files import archive
 from melodyfw.plugins.specs import Format, Report
 from melodyfw.runs import folder as writing
@@ -71,12 +70,7 @@ def execute(setup: Setup, excused: Iterable[str] = ()) -> Run:
 def _formats(setup: Setup) -> tuple[tuple[Format, Any], ...]:
     names = setup.experiment.format
     names = setup.registry.defaults(Format) if names is None else names
-    specs = [setup.registry.get(Format, name) for name in dict.fromkeys(names)]
-    for spec in specs:
-        if not spec.write:
-            able = ", ".join(other.name for other in setup.registry.all(Format) if other.write)
-            raise UserError(f"The format {spec.name} is only read. These are written: {able}.")
-    return tuple((spec, setup.options(spec)) for spec in specs)
+    return tuple(map(setup.writer, dict.fromkeys(names)))
 
 
 def reports_of(setup: Setup, names: Iterable[str]) -> list[tuple[Report, Any]]:

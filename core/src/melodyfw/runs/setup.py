@@ -7,6 +7,7 @@ from attrs import evolve
 
 from melodyfw.errors import UserError, unknown
 from melodyfw.files.corpus import Reading, read_corpus
+from melodyfw.files.filters import only
 from melodyfw.music.batch import Melodies
 from melodyfw.plugins.options import settings_of, structure
 from melodyfw.plugins.registry import Registry
@@ -43,12 +44,21 @@ class Setup:
                 raise UserError(f"There are options for {name}, which is not part of this run.")
             raise unknown("name in the options:", name, self.resolved)
 
-    def reading(self, sources: Sequence[str]) -> Reading:
+    def writer(self, name: str) -> tuple[Format, Any]:
+        spec = self.registry.get(Format, name)
+        if not spec.write:
+            able = ", ".join(other.name for other in self.registry.all(Format) if other.write)
+            raise UserError(f"The format {name} is only read. These are written: {able}.")
+        return spec, self.options(spec)
+
+    def reading(self, sources: Sequence[str], filtered: bool = True) -> Reading:
         def options(spec: Format) -> Any:
             return structure(spec.options, self.experiment.set.get(spec.name, {}), spec.name)
 
-        given = [self.inputs[source] for source in sources if source in self.inputs]
-        if not (paths := [source for source in sources if source not in self.inputs]):
-            return Reading(Melodies.join(given))
-        reading = read_corpus(paths, self.registry, options, self.experiment.jobs)
-        return evolve(reading, melodies=Melodies.join([reading.melodies, *given]))
+        batches = [self.inputs[source] for source in sources if source in self.inputs]
+        reading = Reading(Melodies.of([]))
+        if paths := [source for source in sources if source not in self.inputs]:
+            reading = read_corpus(paths, self.registry, options, self.experiment.jobs)
+            batches.insert(0, reading.melodies)
+        wanted = self.experiment.only if filtered else ()
+        return evolve(reading, melodies=only(Melodies.join(batches), wanted))

@@ -12,6 +12,11 @@ _MELODY = re.compile(r"(?i)melod|vocal|\bvoice\b|\bvox\b|\blead\b|soprano|\btune
 _OTHER = re.compile(r"(?i)chord|accomp|bass|back|harmon(y|ie)|counter|\bpad\b|left|drum|perc")
 
 
+def name_evidence(name: str) -> int:
+    """1 if a part's name says melody, -1 if it says something else, and 0 if it does not say."""
+    return -1 if _OTHER.search(name) else int(bool(_MELODY.search(name)))
+
+
 def choose_part(parts: Sequence[Part], track: int | str | None, channel: int | None) -> Part:
     """The likeliest melody among the parts on the named track and channel."""
     named = [
@@ -36,9 +41,8 @@ def _likelihood(part: Part, most_notes: int) -> float:
     top = np.maximum.reduceat(part.pitches, firsts)
     overlaps = np.maximum.accumulate(part.ends)[:-1] - part.onsets[1:] > 0.2
     steps = abs(np.diff(top, append=top[-1]))
-    name = -1 if _OTHER.search(part.name) else bool(_MELODY.search(part.name))
     return float(
-        10 * name
+        10 * name_evidence(part.name)
         - 4 * (1 - len(firsts) / len(part.pitches))
         - 2 * overlaps.sum() / len(part.pitches)
         + 0.12 * min(top.mean(), 74)

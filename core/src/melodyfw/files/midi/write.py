@@ -11,12 +11,15 @@ from melodyfw.files.midi.stamp import write_stamp
 from melodyfw.music.key import Key
 from melodyfw.music.melody import Melody, Note
 from melodyfw.music.time import QUARTER
+from melodyfw.music.voicing import voiced_chords
 
 Timed = list[tuple[int, Any]]
 
 
-def write(melody: Melody, options: object = None) -> bytes:
+def midi_bytes(melody: Melody, options: object = None) -> bytes:
     tracks = [_track("Melody", _signatures(melody) + _notes(melody.notes, channel=0, velocity=90))]
+    if chords := voiced_chords(melody):
+        tracks.append(_track("Chords", _notes(chords, channel=1, velocity=56)))
     buffer = io.BytesIO()
     mido.MidiFile(ticks_per_beat=QUARTER, charset="utf-8", tracks=tracks).save(file=buffer)
     return buffer.getvalue()

@@ -1,0 +1,1 @@
+"""MusicXML, and through the same reader kern."""

@@ -1,0 +1,1 @@
+"""What ABC, MusicXML and kern share: bars as they are written, in and out."""

@@ -1,0 +1,16 @@
+"""Options of the formats, apart from their code so that listing them imports nothing heavy."""
+
+from attrs import frozen
+
+from melodyfw import option
+
+
+@frozen
+class ScoreOptions:
+    repeats: bool = option(True, "Play out repeats, endings and the order of parts.")
+    part: int | str | None = option(None, "The melody's part or voice: a name, or a number from 1.")
+
+
+@frozen
+class WavOptions:
+    soundfont: str | None = option(None, "An .sf2 or .sf3 file, played by the fluidsynth program.")

@@ -1,0 +1,1 @@
+"""Note tables in CSV and JSON."""
