@@ -1,6 +1,6 @@
 """Loading and key finding, beside their peers.
 
-    python -m benchmarks.reading NOTTINGHAM        (holding abc/ and midi/)
+python -m benchmarks.reading NOTTINGHAM        (holding abc/ and midi/)
 """
 
 import os
@@ -39,7 +39,10 @@ def first_and_second_load(folder):
 def midi(folder):
     files = list(folder.glob("*.mid"))
     first, second = first_and_second_load(folder)
-    loops = [lambda read=read: [None for file in files if not read(file)] for read in (mido.MidiFile, symusic.Score)]
+    loops = [
+        lambda read=read: [None for file in files if not read(file)]
+        for read in (mido.MidiFile, symusic.Score)
+    ]
     by_mido, by_symusic = best_of(*loops, rounds=3)
     show(f"first load, {len(files):,} MIDI files", first, "bare mido loop", by_mido, 1)
     show(f"first load, {len(files):,} MIDI files", first, "bare symusic loop", by_symusic, 0)
@@ -49,14 +52,22 @@ def midi(folder):
 def abc(folder):
     first, second = first_and_second_load(folder)
     tunes, scores = melodyfw.read(folder), []
-    texts = [text for book in sorted(folder.glob("*.abc")) for text in book.read_text().split("X:")[1:]]
+    texts = [
+        text for book in sorted(folder.glob("*.abc")) for text in book.read_text().split("X:")[1:]
+    ]
 
     def parse():
         scores[:] = [music21.converter.parseData(f"X:{text}", format="abc") for text in texts[::10]]
 
     [theirs] = best_of(parse, rounds=2)
     scale = len(texts) / len(scores)
-    show(f"first load, {len(tunes):,} ABC tunes", first, "music21, a tenth scaled", theirs * scale, 10)
+    show(
+        f"first load, {len(tunes):,} ABC tunes",
+        first,
+        "music21, a tenth scaled",
+        theirs * scale,
+        10,
+    )
     show("second load, ABC", second, "the first", first, 20)
     ours, theirs = best_of(
         lambda: melodyfw.estimate_keys(tunes), lambda: [s.analyze("key") for s in scores], rounds=2

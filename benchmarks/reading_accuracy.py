@@ -119,7 +119,9 @@ def pop(folder):
     songs = sorted(path for path in folder.iterdir() if path.is_dir())
     results = [pop_song(song, random.Random(song.name)) for song in songs]
     for name, chosen in (("odd", results[::2]), ("even", results[1::2]), ("all", results)):
-        found, steady, chords = (np.concatenate(column).mean() for column in zip(*chosen, strict=True))
+        found, steady, chords = (
+            np.concatenate(column).mean() for column in zip(*chosen, strict=True)
+        )
         print(
             f"POP909, {name}: melody found {found:.1%}; onsets moved by 0.05 at most {steady:.1%}; "
             f"beats with the annotated root and third {chords:.1%}"

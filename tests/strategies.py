@@ -1,8 +1,10 @@
 """Hypothesis strategies for music."""
 
+from attrs import evolve
 from hypothesis import strategies as st
 
-from melodyfw import QUARTER, Key, Melody, Meter
+from melodyfw import QUARTER, Chord, Key, Melody, Meter, MeterChange
+from melodyfw.music.chords import QUALITIES
 
 MODES = ["major", "minor", "dorian", "phrygian", "lydian", "mixolydian", "locrian"]
 keys = st.builds(Key, st.integers(0, 11), st.sampled_from(MODES))
@@ -18,3 +20,27 @@ def melodies(draw, min_notes=1, pitches=st.integers(36, 96), durations=durations
         notes.append((pitch, now + rest, duration))
         now += rest + duration
     return Melody(notes, key=draw(keys), meter=draw(meters), tempo=draw(st.integers(30, 300)))
+
+
+chord_names = st.builds(
+    "{}{}{}".format,
+    st.sampled_from(["C", "F#", "Bb", "E"]),
+    st.sampled_from(list(QUALITIES)),
+    st.sampled_from(["", "", "/G", "/Ab"]),
+) | st.just("N.C.")
+
+
+@st.composite
+def lead_sheets(draw):
+    """With a title, chords that may change during a note, and perhaps a second metre."""
+    odd = st.sampled_from([QUARTER // 5, 2 * QUARTER // 7])
+    melody = draw(melodies(durations=durations | durations | durations | odd))
+    eighths = st.integers(0, (melody.end - 1) // (QUARTER // 2))
+    chords = [
+        Chord(draw(chord_names), n * QUARTER // 2)
+        for n in sorted(draw(st.sets(eighths, max_size=5)))
+    ]
+    change = MeterChange(draw(meters), 2 * melody.meter.bar)
+    changes = [change] * (change.onset < melody.end and change.meter != melody.meter)
+    name = draw(st.sampled_from(["Air", "=1+1", "Bourrée <&> 100% \\o", 'a, "b"; #2', "茉莉花"]))
+    return evolve(melody, name=name, chords=tuple(chords), meter_changes=tuple(changes))

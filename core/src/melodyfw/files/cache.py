@@ -27,9 +27,10 @@ def code_digest(module: str) -> str | None:
     spec = None if package == "__main__" else find_spec(package)
     if not spec or not spec.origin:
         return None
-    origin = Path(spec.origin)
-    paths = origin.parent.rglob("*") if spec.submodule_search_locations else [origin]
-    stats = (path.stat() for path in sorted(paths) if path.suffix in (".py", ".json"))
+    paths = [spec.origin]
+    for root in spec.submodule_search_locations or ():
+        paths += [f"{folder}/{name}" for folder, _, names in os.walk(root) for name in names]
+    stats = map(os.stat, sorted(path for path in paths if path.endswith((".py", ".json"))))
     return digest(*(f"{stat.st_mtime_ns} {stat.st_size}" for stat in stats))
 
 

@@ -137,7 +137,7 @@ def _content(path: str) -> bytes:
     try:
         if not os.path.isfile(path):  # noqa: PTH113 - opening a pipe would wait for ever
             raise UserError("It is not a regular file, or its link is broken.")
-        with open(path, "rb") as stream:  # noqa: PTH123
+        with open(path, "rb", buffering=0) as stream:  # noqa: PTH123
             if not (size := os.fstat(stream.fileno()).st_size):
                 raise UserError("The file is empty.")
             if size > MAX_BYTES:

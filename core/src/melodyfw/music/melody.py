@@ -1,6 +1,7 @@
 """One melody: the easy type, for people and for plugin authors."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from attrs import field, fields_dict, frozen
@@ -28,6 +29,9 @@ class MeterChange(NamedTuple):
 
     meter: Meter
     onset: int
+
+
+_shared_chord = lru_cache(1 << 14)(Chord)  # a corpus has the same few at the same few times
 
 
 @frozen(kw_only=True)
@@ -68,7 +72,7 @@ class Header:
             meter=data["meter"] and Meter.parse(data["meter"]),
             meter_changes=tuple(MeterChange(Meter.parse(m), at) for m, at in data["meter_changes"]),
             tempo=data["tempo"],
-            chords=tuple(map(Chord, data["chords"], data["chord_onsets"])),
+            chords=tuple(map(_shared_chord, data["chords"], data["chord_onsets"])),
             name=data["name"],
             source=data["source"],
             repairs=tuple(data["repairs"]),

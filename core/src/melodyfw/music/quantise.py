@@ -57,7 +57,8 @@ def quantise(pitches: Ints, onsets: Floats, ends: Floats) -> tuple[list[Note], t
     on_grid = (stops % (QUARTER // 16) == 0) | (stops % (QUARTER // 12) == 0)
     written = on_grid & (abs(stops / QUARTER - ends) < 0.005)
     if not (grid.exact and written.all()):
-        trusted = written & (grid.exact and written.mean() > 0.7)
+        joined = abs(ends - np.append(onsets[1:], 0)) < 0.005
+        trusted = written & (grid.exact and np.mean(written | joined) > 0.7)
         stops = np.where(trusted, stops, _played_ends(onsets, ends, starts, grid.steps))
     stops = np.where(stops > starts, stops, starts + np.minimum(grid.steps, QUARTER // 4))
     # A grace note that lands on its main note gives way to it, even if it is higher.

@@ -13,7 +13,7 @@ from melodyfw.music.time import QUARTER
 
 # What an estimate may call a chord, and how much less likely than a plain triad each is.
 _ESTIMATED = {"": 0, "m": 0, "7": 0.06, "m7": 0.08, "maj7": 0.08, "dim": 0.08, "sus4": 0.08}
-_BASS_BONUS, _CHANGE_COST = 0.25, 0.25
+_BASS_BONUS, _CHANGE_COST = 0.25, 0.35
 _MOST_BEATS = 20_000
 
 

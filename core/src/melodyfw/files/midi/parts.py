@@ -7,6 +7,7 @@ import numpy as np
 
 from melodyfw.errors import UserError
 from melodyfw.files.midi.performance import Part
+from melodyfw.music.ragged import Array, Floats, Ragged, offsets_of, ranks
 
 _MELODY = re.compile(r"(?i)melod|vocal|\bvoice\b|\bvox\b|\blead\b|soprano|\btune\b|旋律|メロディ")
 _OTHER = re.compile(r"(?i)chord|accomp|bass|back|harmon(y|ie)|counter|\bpad\b|left|drum|perc")
@@ -31,23 +32,43 @@ def choose_part(parts: Sequence[Part], track: int | str | None, channel: int | N
         raise UserError(f"It has no notes on {where}. It has: {'; '.join(map(str, parts[:16]))}.")
     if len(named) == 1:
         return named[0]
-    most = max(len(part.pitches) for part in named)
-    return max(named, key=lambda part: _likelihood(part, most))
+    return named[int(np.argmax(_likelihoods(named)))]
 
 
-def _likelihood(part: Part, most_notes: int) -> float:
-    """A melody is one line, in a singable register and range, moves by small steps, and lasts."""
-    firsts = np.flatnonzero(np.diff(part.onsets, prepend=-1) > 0.04)
-    top = np.maximum.reduceat(part.pitches, firsts)
-    overlaps = np.maximum.accumulate(part.ends)[:-1] - part.onsets[1:] > 0.2
-    steps = abs(np.diff(top, append=top[-1]))
-    return float(
-        10 * name_evidence(part.name)
-        - 4 * (1 - len(firsts) / len(part.pitches))
-        - 2 * overlaps.sum() / len(part.pitches)
-        + 0.12 * min(top.mean(), 74)
-        - 0.5 * max(top.std() - 4.5, 0)
-        - 1.0 * max(2 - top.std(), 0)
-        - 0.5 * max(steps.mean() - 3, 0)
-        + 1.2 * np.log(len(firsts) / most_notes)
+def _likelihoods(parts: Sequence[Part]) -> Floats:
+    """A melody is one line, on top and in a singable register. It moves, mostly by step.
+
+    The weights are rounded from a conditional logit on pop songs, chorales and quartets.
+    """
+    firsts = [np.flatnonzero(np.diff(part.onsets, prepend=-1) > 0.04) for part in parts]
+    pairs = list(zip(parts, firsts, strict=True))
+    pitches = np.concatenate([np.maximum.reduceat(part.pitches, at) for part, at in pairs])
+    onsets = np.concatenate([part.onsets[at] for part, at in pairs])
+    tops = Ragged(pitches, offsets_of([len(at) for at in firsts]))
+    steps = tops.diff()
+    in_chords = 1 - tops.lengths / [len(part.pitches) for part in parts]
+    moments, count = ranks(np.rint(12 * onsets).astype(int))
+    highest = np.zeros(count, int)
+    np.maximum.at(highest, moments, pitches)
+    covered = tops.mean_of(pitches < highest[moments])  # begins together with a higher note
+    repeats = np.nan_to_num(steps.mean_of(steps.values == 0))  # as sung words bring
+    spans = Ragged(onsets, tops.offsets).diff()
+    unevenness = _deviations(spans, np.log(spans.values.clip(0.1, 4)))  # fills mix runs and holds
+    after_intro = onsets[tops.offsets[:-1]] - onsets.min() > 8
+    return np.asarray(
+        30 * np.array([name_evidence(part.name) for part in parts])
+        - 25 * np.minimum(in_chords, 0.15)
+        - 3 * covered
+        - 9 * np.maximum(covered - 0.4, 0)
+        + 0.25 * np.minimum(tops.mean_of(pitches), 68)
+        - 2 * np.maximum(2 - _deviations(tops, pitches), 0)
+        - 0.5 * np.clip(np.nan_to_num(steps.mean_of(abs(steps.values))) - 3, 0, 4)
+        + 3 * np.minimum(repeats, 0.25)
+        - 2 * unevenness
+        + 2 * after_intro
+        + 1.2 * np.log(tops.lengths)
     )
+
+
+def _deviations(rows: Ragged, values: Array) -> Floats:
+    return np.nan_to_num(np.sqrt(rows.mean_of((values - rows.spread(rows.mean_of(values))) ** 2)))

@@ -76,7 +76,7 @@ def _prepared(lines: Lines) -> tuple[Lines, list[str]]:
                 r"\1", line.replace("“", '"').replace("”", '"').replace("’", "'")
             )
             music, unclosed = re.subn(r"(\[[\^_=A-Ga-g][\w^=,'/-]*)(\(\d)", r"\1]\2", music)
-            kept.append((number, re.sub(r"(\)+)([<>]+)", r"\2\1", music)))
+            kept.append((number, re.sub(r"(?<![).-])([).-]+)([<>]+)", r"\2\1", music)))
             repairs += ["closed a chord whose ] was missing"] * unclosed
             repairs += ["left out grace notes"] * ("{" in line)
         elif in_body:

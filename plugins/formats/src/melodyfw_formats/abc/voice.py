@@ -98,10 +98,8 @@ class Voice:
                 self.tied = self.tied if any(note.tied for note in notes) else {}
 
     def _tie(self, _: Any) -> None:
-        """A tie may also stand just after the bar line."""
-        earlier = self.parts[-1][1]
+        earlier = self.parts[-1][1]  # a tie may also stand just after the bar line
         notes = self.measure.notes if self.now or not earlier else earlier[-1].notes
-        notes = self.measure.notes or notes
         notes[self.last :] = [note._replace(tied=True) for note in notes[self.last :]]
         self.tied = dict(self.just_played)
 
@@ -126,6 +124,8 @@ class Voice:
             raise UserError(f"{excerpt(token._text)} has no meaning there in ABC.")
 
     def _bar_line(self, line: Any) -> None:
+        if line._text.endswith("-"):
+            self._tie(line)
         self._close_measure()
         done, signs = self.parts[-1][1], line._text.rstrip("0123456789,-[")
         before, after = len(signs) - len(signs.lstrip(":")), len(signs) - len(signs.rstrip(":"))

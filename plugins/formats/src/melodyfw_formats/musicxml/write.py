@@ -92,8 +92,7 @@ def _note(head: Head) -> str:
     value, sound, accidental = head.value, "<rest/>", ""
     if head.spelling:
         letter, sharps, octave = head.spelling
-        alter = _tag("alter", sharps) if sharps else ""
-        sound = _tag("pitch", _tag("step", letter), alter, _tag("octave", octave))
+        sound = _tag("pitch", _tag("step", letter), _tag("alter", sharps), _tag("octave", octave))
         if head.accidental and not head.tied_back:
             accidental = _tag("accidental", _ACCIDENTALS[sharps])
     ties = ["stop"] * head.tied_back + ["start"] * head.tied_on
