@@ -35,8 +35,8 @@ def usual_style(corpus: Melodies, key: Key | None, meter: Meter | None) -> tuple
     headers = [header for header in headers if header.meter in (meter, None)] or headers
     mode = _commonest(_key(header).mode for header in headers)
     key = key or _commonest(_key(header) for header in headers if _key(header).mode == mode)
-    tempo = np.median([header.tempo for header in headers if header.tempo] or [120])
-    return key, meter, round(float(tempo), 2)
+    tempos = sorted(header.tempo for header in headers if header.tempo) or [120]
+    return key, meter, float(tempos[len(tempos) // 2])
 
 
 def select_tunes(corpus: Melodies, key: Key, meter: Meter) -> tuple[Melodies, str]:

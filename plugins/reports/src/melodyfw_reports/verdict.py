@@ -3,6 +3,8 @@
 from melodyfw import Measure, Run
 from melodyfw_reports.comparison import Comparison, Pair
 
+_NEGLIGIBLE = 0.1  # rank-biserial: the winner is higher in under 55% of pairings
+
 
 def headline_measures(run: Run) -> list[Measure]:
     """The totals, or without any the criteria."""
@@ -44,7 +46,8 @@ def _winner(measure: Measure, comparison: Comparison) -> str:
     size = _size(closest, comparison.alpha)
     if not level:
         wins = "is highest" if measure.better == "neither" else "wins"
-        return f"{best} {wins} on {measure.name}. Against {closest.second}, the closest, {size}"
+        margin = ", by a negligible margin" * (abs(closest.rank_biserial) < _NEGLIGIBLE)
+        return f"{best} {wins} on {measure.name}{margin}. Against {closest.second}, the closest, {size}"
     sentence = f"No clear winner on {measure.name}: these melodies do not tell {best} from "
     sentence += " or ".join(level) + (
         f", though it beats {' and '.join(beaten)}." if beaten else "."
