@@ -47,7 +47,8 @@ def _winner(measure: Measure, comparison: Comparison) -> str:
     if not level:
         wins = "is highest" if measure.better == "neither" else "wins"
         margin = ", by a negligible margin" * (abs(closest.rank_biserial) < _NEGLIGIBLE)
-        return f"{best} {wins} on {measure.name}{margin}. Against {closest.second}, the closest, {size}"
+        winner = f"{best} {wins} on {measure.name}{margin}."
+        return f"{winner} Against {closest.second}, the closest, {size}"
     sentence = f"No clear winner on {measure.name}: these melodies do not tell {best} from "
     sentence += " or ".join(level) + (
         f", though it beats {' and '.join(beaten)}." if beaten else "."
