@@ -35,7 +35,7 @@ def chains(corpus):
     for tokeniser in ("separate", "joint"):
         model = melodyfw.train("markov2", corpus, tokeniser=tokeniser)
         # Both sides learn from every tune. Ours is timed with its tokenising.
-        training = melodyfw.Training(corpus, model.key, model.meter, model.sampler.codec)
+        training = melodyfw.Training(corpus, model.key, model.meter, model.sampler.codec, corpus)
         fit = partial(type(model.sampler).fit, training, model.recipe.options)
         lists = token_lists(list(corpus), tokeniser == "joint")
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from melodyfw import QUARTER, Key, Melodies, Melody, Ragged, UserError, offsets_of, ranks
+from melodyfw import QUARTER, Key, Melodies, Melody, Ragged, Trie, UserError, offsets_of, ranks
 from melodyfw.files import archive
 from melodyfw.music.pitch import parse_pitch, pitch_name
 from melodyfw.music.transposition import change_mode, transpose
@@ -99,3 +99,28 @@ def test_moving_to_another_tonic_and_mode():
     tune = Melodies.of(Melody([(pitch, i, 1) for i, pitch in enumerate(scale)], key=Key(7)))
     [moved] = change_mode(transpose(tune, -3), Key(4), "dorian")
     assert (moved.pitches, str(moved.key)) == ([64, 66, 67, 69, 70, 71, 73, 74], "E dorian")
+
+
+@given(
+    *[st.lists(st.lists(st.integers(0, 2), max_size=12), min_size=1, max_size=3)] * 2,
+    st.integers(1, 5),
+)
+def test_a_trie_finds_the_longest_known_ending(known, asked, depth):
+    def ragged(rows):
+        return Ragged(
+            np.array([v for row in rows for v in row], int), offsets_of(list(map(len, rows)))
+        )
+
+    runs = {
+        tuple(row[i:j])
+        for row in known
+        for j in range(len(row) + 1)
+        for i in range(max(j - depth, 0), j)
+    }
+    longest = [
+        max(j - i for i in range(j + 1) if i == j or tuple(row[i:j]) in runs)
+        for row in asked
+        for j in range(1, len(row) + 1)
+    ]
+    trie = Trie.of(ragged(known), depth)
+    assert trie.depths[trie.walk(ragged(asked))].tolist() == longest

@@ -4,6 +4,20 @@ These names are the whole public API, for users and for plugins.
 """
 
 from melodyfw.api import convert, generate, inspect, measure, read, report, run, score, train
+from melodyfw.compiling import call_compiled
+from melodyfw.constraints.events import REST, Events, events_of
+from melodyfw.constraints.rules import (
+    ChordTones,
+    Constraint,
+    End,
+    EndLength,
+    MaxCopy,
+    MaxLeap,
+    Pin,
+    Range,
+    Rewrite,
+)
+from melodyfw.constraints.words import CONSTRAINTS
 from melodyfw.display import facts, plain, table
 from melodyfw.errors import NotMusic, UserError, at, counted, excerpt, unknown
 from melodyfw.files.cells import cell_text, text_cell
@@ -14,16 +28,18 @@ from melodyfw.files.midi.write import midi_bytes
 from melodyfw.files.output import replace_text
 from melodyfw.files.plain_data import in_quarters, plain_data
 from melodyfw.files.text import format_notes, parse_notes
-from melodyfw.music.bars import Bar, Piece, bars_of, cut_at, with_bars
+from melodyfw.music.bars import Bar, Piece, bars_of, cut_at, places_in_bar, with_bars
 from melodyfw.music.batch import Melodies
-from melodyfw.music.chords import NO_CHORD, Chord, chord_name, name_chord, parse_chord
+from melodyfw.music.chords import NO_CHORD, Chord, Progression, chord_name, name_chord, parse_chord
 from melodyfw.music.key import Key
 from melodyfw.music.keyfinding import estimate_keys, with_signature
 from melodyfw.music.melody import Header, Melody, MeterChange, Note
+from melodyfw.music.passages import Passages
 from melodyfw.music.pitch import fifths_of, parse_pitch, pitch_class, pitch_name, spell, spelling_of
 from melodyfw.music.ragged import Array, Floats, Ints, Ragged, offsets_of, ranks
 from melodyfw.music.time import QUARTER, Meter, parse_tempo, parse_ticks, prevailing
 from melodyfw.music.topline import top_line
+from melodyfw.music.trie import SYMBOLS, Trie
 from melodyfw.music.voicing import voiced_chords
 from melodyfw.plugins.hooks import hookimpl
 from melodyfw.plugins.options import option
@@ -48,17 +64,26 @@ from melodyfw.plugins.specs import (
 )
 from melodyfw.runs.model import Model, load_model
 from melodyfw.runs.stored import Measure, Run, open_run
+from melodyfw.workers import Progress
 
 __all__ = [
+    "CONSTRAINTS",
     "NO_CHORD",
     "QUARTER",
+    "REST",
+    "SYMBOLS",
     "Array",
     "Bar",
     "Chord",
+    "ChordTones",
     "Codec",
+    "Constraint",
     "Corpus",
     "Criterion",
+    "End",
+    "EndLength",
     "Evaluator",
+    "Events",
     "File",
     "Floats",
     "Format",
@@ -66,6 +91,8 @@ __all__ = [
     "Header",
     "Ints",
     "Key",
+    "MaxCopy",
+    "MaxLeap",
     "Measure",
     "Melodies",
     "Melody",
@@ -75,11 +102,17 @@ __all__ = [
     "Model",
     "NotMusic",
     "Note",
+    "Passages",
     "Piece",
+    "Pin",
+    "Progress",
+    "Progression",
     "Ragged",
+    "Range",
     "Reading",
     "Report",
     "Request",
+    "Rewrite",
     "Run",
     "Sample",
     "Sampler",
@@ -87,15 +120,18 @@ __all__ = [
     "Tokeniser",
     "Tokens",
     "Training",
+    "Trie",
     "UserError",
     "at",
     "bars_of",
+    "call_compiled",
     "cell_text",
     "chord_name",
     "convert",
     "counted",
     "cut_at",
     "estimate_keys",
+    "events_of",
     "excerpt",
     "facts",
     "fifths_of",
@@ -119,6 +155,7 @@ __all__ = [
     "parse_ticks",
     "pitch_class",
     "pitch_name",
+    "places_in_bar",
     "plain",
     "plain_data",
     "prevailing",

@@ -25,7 +25,7 @@ from melodyfw.plugins.specs import Report
 from melodyfw.runs.conversion import target_format, write_melodies
 from melodyfw.runs.experiment import Experiment, read_experiment, safe_label
 from melodyfw.runs.model import Model
-from melodyfw.runs.request import check_supported, make_request
+from melodyfw.runs.request import make_request
 from melodyfw.runs.runner import execute, reports_of, write_reports
 from melodyfw.runs.sampling import new_seed, sampled_chunks
 from melodyfw.runs.scoring import Scorer
@@ -37,7 +37,7 @@ Source: TypeAlias = str | os.PathLike[str]
 Tunes: TypeAlias = Source | Melody | Melodies | Iterable[Melody]
 
 _SELECTING = ("generator", "evaluator", "report", "tokeniser")
-_REQUEST = ("count", "length", "bars", "key", "meter", "tempo", "primer")
+_REQUEST = ("count", "length", "bars", "key", "meter", "tempo", "primer", "chords", "constraint")
 _MEASURED_AT_ONCE = 1 << 17  # notes
 
 
@@ -79,8 +79,8 @@ def train(generator: str | None = None, corpus: Any = None, **settings: Any) -> 
     if others:
         raise UserError("A model is of one generator. Train each on its own.")
     setup.check_all_used()
-    tunes, name, _ = load_corpus(setup, setup.experiment.corpus)
-    request = make_request(setup, tunes)
+    tunes, name, _ = load_corpus(setup, setup.experiment.corpus, [recipe.generator])
+    request = make_request(setup, tunes, [])
     model = recipe.fit(tunes, name, request.key, request.meter)
     if out:
         model.save(out)
@@ -90,8 +90,7 @@ def train(generator: str | None = None, corpus: Any = None, **settings: Any) -> 
 def generate(model: Model, **settings: Any) -> Melodies:
     """The melodies that `run` would give for this model and seed, with no folder."""
     setup = _setup(settings, *_REQUEST, "seed")
-    request = make_request(setup, model.corpus, (model.key, model.meter))
-    check_supported(setup, model.recipe.generator, request)
+    request = make_request(setup, model.corpus, [model.recipe.generator], (model.key, model.meter))
     seed = new_seed() if setup.experiment.seed is None else setup.experiment.seed
     chunks = sampled_chunks(model.suited_to(request).sampler, request, seed, model.recipe.label)
     return Melodies.join([chunk.make().melodies for chunk in chunks])

@@ -76,16 +76,16 @@ def melodyfw_formats() -> list[Format]:
 @hookimpl
 def melodyfw_corpora() -> list[Corpus]:
     return [
-        _corpus("minuet", "Petzold's Minuet in G, as in the score.", default=True),
+        _corpus("minuet", "Petzold's Minuet in G, as in the score."),
         _corpus("minuet-study", "The Minuet as the Markov-orders study entered it."),
         _corpus("folk", "Well-known public-domain tunes with chords (model-labelled)."),
     ]
 
 
-def _corpus(name: str, summary: str, default: bool = False) -> Corpus:
+def _corpus(name: str, summary: str) -> Corpus:
     def paths(part: str) -> list[Path]:
         if part:
             raise UserError(f"The corpus {name} has no part {part!r}.")
         return [Path(__file__).parent / "corpora" / f"{name}.txt"]
 
-    return Corpus(name, summary, paths=paths, default=default)
+    return Corpus(name, summary, paths=paths)

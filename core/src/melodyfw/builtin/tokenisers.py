@@ -7,7 +7,6 @@ from attrs import frozen
 
 from melodyfw.music.batch import Melodies
 from melodyfw.music.key import Key
-from melodyfw.music.pitch import spell
 from melodyfw.music.ragged import Ints
 from melodyfw.plugins.options import option
 from melodyfw.plugins.protocols import Tokens
@@ -111,13 +110,10 @@ class Intervals:
 
     def _ladder(self) -> tuple[Ints, Ints]:
         """For each MIDI number: its distance from the central tonic, and its accidental."""
-        above = np.arange(128) - self.compass.tonic
         if self.unit == "semitones":
-            return above, np.zeros(128, int)
-        letters = [spell(pitch, self.key.signature)[0] for pitch in range(128)]
-        degrees = np.array([(ord(letter) - ord(self.key.tonic_name[0])) % 7 for letter in letters])
-        octaves, accidentals = np.divmod(above - np.array(self.key.steps)[degrees] + 6, 12)
-        return 7 * octaves + degrees, accidentals - 6
+            return np.arange(128) - self.compass.tonic, np.zeros(128, int)
+        rungs, accidentals = self.key.ladder()
+        return rungs - 7 * (self.compass.tonic // 12), accidentals
 
 
 @frozen

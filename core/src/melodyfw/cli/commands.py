@@ -42,6 +42,8 @@ def run(
     meter: flags.Meter = None,
     tempo: flags.Tempo = None,
     primer: flags.Primer = None,
+    chords: flags.Chords = None,
+    constraint: flags.Constraints = None,
     seed: flags.Seed = None,
     evaluator: flags.Evaluators = None,
     enable: flags.Enable = None,

@@ -4,9 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
 from attrs import evolve
 
+from melodyfw.music.batch import Melodies
 from melodyfw.music.melody import Header, Melody, MeterChange
+from melodyfw.music.ragged import Ints, Ragged
 from melodyfw.music.time import COMMON_TIME, Meter
 
 
@@ -75,3 +78,14 @@ def cut_at(melody: Melody, times: Iterable[int]) -> Iterator[Piece]:
         else:
             yield Piece(note.pitch, start, end, tied=end < note.end)
             note = note if end < note.end else next(notes, None)
+
+
+def places_in_bar(melodies: Melodies, times: Ragged) -> tuple[Ints, Ints]:
+    """For a row of times in each melody: ticks since the bar line, and the length of that bar."""
+    lengths, since = times.spread(melodies.bar_lengths()), times.values.copy()
+    for row in np.flatnonzero(melodies.each(lambda header: bool(header.meter_changes))):
+        span = slice(*times.offsets[row : row + 2])
+        for meter, onset in melodies.headers[melodies.header_index[row]].meter_changes:
+            later = times.values[span] >= onset
+            lengths[span][later], since[span][later] = meter.bar, times.values[span][later] - onset
+    return since % lengths, lengths

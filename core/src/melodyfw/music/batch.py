@@ -10,7 +10,7 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from melodyfw.music.melody import Header, Melody
-from melodyfw.music.ragged import Array, Ints, Ragged, offsets_of
+from melodyfw.music.ragged import Array, Ints, Ragged, offsets_of, ranks
 from melodyfw.music.time import COMMON_TIME
 
 
@@ -131,6 +131,14 @@ class Melodies:
     def with_headers(self, change: Callable[[Header], Header]) -> "Melodies":
         return evolve(self, headers=tuple(map(change, self.headers)))
 
+    def with_each(self, values: Ints, change: Callable[[Header, int], Header]) -> "Melodies":
+        """Changes each melody's header by a number of its own. Equal results stay shared."""
+        index, size = ranks(self.header_index, values)
+        rows = np.empty(size, int)
+        rows[index] = np.arange(len(self))
+        headers = (change(self.headers[self.header_index[row]], int(values[row])) for row in rows)
+        return evolve(self, headers=tuple(headers), header_index=index)
+
     def intervals(self) -> Ragged:
         """Signed semitones from each note to the next, across rests."""
         return self._intervals
@@ -160,6 +168,18 @@ class Melodies:
         """Cut off at a time. A note that is sounding then is shortened."""
         kept = self.keep_notes(self.onsets < ticks)
         return evolve(kept, durations=np.minimum(kept.durations, ticks - kept.onsets))
+
+    def merged(self, *others: "Melodies") -> "Melodies":
+        """Each melody with the notes of its counterparts too, which must fall in its gaps."""
+        parts = (self, *others)
+        rows = np.concatenate([part.by_melody(part.onsets).rows() for part in parts])
+        columns = {
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS
+        }
+        order = np.argsort(rows << 40 | columns["onsets"], kind="stable")
+        offsets = offsets_of(sum(part.lengths for part in parts))
+        pitches, onsets, durations = (column[order] for column in columns.values())
+        return Melodies(pitches, onsets, durations, offsets, self.headers, self.header_index)
 
     def digest(self) -> str:
         """SHA-256 of the notes."""

@@ -128,3 +128,32 @@ def transpose_chord(name: str, semitones: int) -> str:
 
 def _class_name(tone: int, signature: int) -> str:
     return pitch_name(60 + tone % 12, max(-3, min(3, signature)))[:-1]
+
+
+class Progression(NamedTuple):
+    """Chords that come round again every `cycle` ticks."""
+
+    chords: tuple[Chord, ...]
+    cycle: int
+
+    def until(self, end: int) -> tuple[Chord, ...]:
+        return tuple(
+            Chord(name, start + onset)
+            for start in range(0, end, self.cycle)
+            for name, onset in self.chords
+            if start + onset < end
+        )
+
+
+def parse_progression(text: str, bar: int) -> Progression:
+    """A chord a bar, as in "C Am F G7". With bar lines, as in "C | F G7", they share a bar."""
+    bars = [words for part in text.replace(",", " ").split("|") if (words := part.split())]
+    if not bars:
+        raise UserError('The chords are empty. Write them like "C Am F G7".')
+    bars = bars if "|" in text else [[word] for word in bars[0] if word not in "-–"]
+    chords = [
+        Chord(chord_name(word), number * bar + place * bar // len(words))
+        for number, words in enumerate(bars)
+        for place, word in enumerate(words)
+    ]
+    return Progression(tuple(chords), len(bars) * bar)

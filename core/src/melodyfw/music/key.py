@@ -3,10 +3,12 @@
 import re
 from functools import lru_cache
 
+import numpy as np
 from attrs import field, frozen
 
 from melodyfw.errors import UserError, excerpt, unknown
-from melodyfw.music.pitch import SPELLING, fifths_of, spelling_of
+from melodyfw.music.pitch import SPELLING, fifths_of, spell, spelling_of
+from melodyfw.music.ragged import Ints
 
 # Sharps in each mode's signature when its tonic is C.
 MODES = {
@@ -67,6 +69,18 @@ class Key:
     def scale(self) -> tuple[int, ...]:
         """Pitch classes of the seven degrees, from the tonic up."""
         return tuple((self.tonic + step) % 12 for step in self.steps)
+
+    def ladder(self) -> tuple[Ints, Ints]:
+        """For each MIDI number: its scale steps above the lowest tonic, and its accidental."""
+        letters = [spell(pitch, self.signature)[0] for pitch in range(128)]
+        degrees = np.array([(ord(letter) - ord(self.tonic_name[0])) % 7 for letter in letters])
+        above = np.arange(128) - self.tonic - np.array(self.steps)[degrees]
+        octaves, accidentals = np.divmod(above + 6, 12)
+        return 7 * octaves + degrees, accidentals - 6
+
+    def pitch_at(self, rungs: Ints) -> Ints:
+        """The pitches of the scale at these steps of the ladder."""
+        return np.asarray(self.tonic + 12 * (rungs // 7) + np.array(self.steps)[rungs % 7])
 
     def transposed(self, semitones: int) -> "Key":
         return Key((self.tonic + semitones) % 12, self.mode) if semitones % 12 else self

@@ -79,10 +79,8 @@ def with_keys(melodies: Melodies) -> Melodies:
     unknown = np.flatnonzero(melodies.each(lambda header: header.key is None))
     if not len(unknown):
         return melodies
-    index, keys = melodies.header_index.copy(), estimate_keys(melodies[unknown])
-    added = [
-        evolve(melodies.headers[number], key=key, key_estimated=True)
-        for number, key in zip(index[unknown], keys, strict=True)
-    ]
-    index[unknown] = len(melodies.headers) + np.arange(len(unknown))
-    return evolve(melodies, headers=(*melodies.headers, *added), header_index=index)[:]
+    found = np.full(len(melodies), -1)
+    found[unknown] = key_scores(melodies[unknown]).argmax(axis=1)
+    return melodies.with_each(
+        found, lambda old, key: old if key < 0 else evolve(old, key=KEYS[key], key_estimated=True)
+    )

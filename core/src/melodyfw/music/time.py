@@ -84,6 +84,17 @@ class Meter:
         compound = self.beats % 3 == 0 and (self.beats > 3 or self.unit > 4)
         return 4 * QUARTER // self.unit * (3 if compound else 1)
 
+    @property
+    def strong(self) -> int:
+        """Ticks between strong beats: half a bar in 4/4 and 6/8, a whole one in 2/4 and 3/4."""
+        halves = self.bar // self.beat % 2 == 0 and self.bar >= 3 * QUARTER
+        return self.bar // 2 if halves else self.bar
+
+    @property
+    def phrase(self) -> int:
+        """Ticks in a usual phrase: eight quarter notes, or two bars if those make no whole bars."""
+        return 2 * self.bar if 8 * QUARTER % self.bar else 8 * QUARTER
+
     def __str__(self) -> str:
         return f"{self.beats}/{self.unit}"
 

@@ -8,12 +8,7 @@ from melodyfw.music.chords import NO_CHORD, Chord, name_chord, parse_chord, tran
 from melodyfw.music.key import Key
 from melodyfw.music.melody import Header
 from melodyfw.music.pitch import pitch_class
-from melodyfw.music.ragged import Ints, ranks
-
-
-def nearest_shift(source: int, target: int) -> int:
-    """The smallest move, -6 to 5 semitones, from one pitch class to another."""
-    return (target - source + 6) % 12 - 6
+from melodyfw.music.ragged import Ints
 
 
 def transpose(melodies: Melodies, semitones: int | Ints) -> Melodies:
@@ -25,14 +20,7 @@ def transpose(melodies: Melodies, semitones: int | Ints) -> Melodies:
     if not shifts.any():
         return melodies
     pitches = melodies.pitches + np.repeat(shifts, melodies.lengths)
-    index, size = ranks(melodies.header_index, shifts)
-    example = np.empty(size, int)
-    example[index] = np.arange(len(melodies))
-    headers = tuple(
-        _transposed(melodies.headers[melodies.header_index[row]], int(shifts[row]))
-        for row in example
-    )
-    return evolve(melodies, pitches=_in_range(pitches), headers=headers, header_index=index)
+    return evolve(melodies.with_each(shifts, _transposed), pitches=_in_range(pitches))
 
 
 def _transposed(header: Header, semitones: int) -> Header:

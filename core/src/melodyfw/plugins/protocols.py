@@ -1,16 +1,20 @@
 """What passes between core and the code of a generator, tokeniser or reader."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeAlias, TypeVar
 
 import numpy as np
 from attrs import field, frozen
 
+from melodyfw.constraints.rules import Constraint
 from melodyfw.music.batch import Melodies
+from melodyfw.music.chords import Progression
 from melodyfw.music.key import Key
 from melodyfw.music.melody import Header, Melody
 from melodyfw.music.ragged import Ints
 from melodyfw.music.time import Meter
+
+C = TypeVar("C", bound=Constraint)
 
 Tokens: TypeAlias = dict[str, Ints]
 """Named columns of integers, with an entry for each note."""
@@ -39,7 +43,9 @@ class Training:
     tunes: Melodies
     key: Key
     meter: Meter
-    codec: Codec | None = None
+    codec: Codec | None
+    corpus: Melodies
+    """Every tune as it was read, in its own key."""
 
 
 @frozen(kw_only=True)
@@ -52,7 +58,14 @@ class Request:
     key: Key
     meter: Meter
     tempo: float
+    tempo_is_given: bool = False
+    """Otherwise it is the corpus's, and a generator may choose its own."""
     primer: Melody | None = None
+    chords: Progression | None = None
+    constraints: tuple[Constraint, ...] = ()
+
+    def constraint(self, kind: type[C]) -> C | None:
+        return next((one for one in self.constraints if isinstance(one, kind)), None)
 
     @property
     def ticks(self) -> int | None:
@@ -73,7 +86,11 @@ class Sample:
 
 
 class Sampler(Protocol):
-    """A fitted generator: an attrs class of arrays and plain values, which core can save."""
+    """A fitted generator: an attrs class of arrays and plain values, which core can save.
+
+    It may also have `prepare(request)`, which a run calls once, before it writes anything. The
+    chunks are then sampled from what that returns.
+    """
 
     @classmethod
     def fit(cls, training: Training, options: Any) -> Self: ...

@@ -43,6 +43,8 @@ class Generator(Spec):
     model: Code
     supports: tuple[str, ...] = ("length",)
     """The parts of a request that it honours, besides count, key, metre and tempo."""
+    in_bars: bool = False
+    """It thinks in bars, so a run with it defaults to eight bars and the folk tunes."""
     tokeniser: str | None = None
     """Its usual tokeniser; None if it works on notes and takes no tokeniser."""
     preset: Mapping[str, Any] = field(factory=dict)

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import attrs
 from attrs import evolve, frozen
 
+from melodyfw.constraints.words import constraint_name
 from melodyfw.errors import UserError, at
 from melodyfw.files.sources import exists, is_glob
 from melodyfw.music.time import FASTEST, SLOWEST
@@ -35,6 +36,8 @@ class Experiment:
     meter: str | None = option(None, "Such as 3/4 (the commonest in the corpus).")
     tempo: float | None = option(None, "Quarter notes a minute.", SLOWEST, FASTEST)
     primer: str | None = option(None, "An opening to continue: a file, or typed notes.")
+    chords: str | None = option(None, 'A chord a bar, as "C Am F G7"; or "C | F G7".')
+    constraint: Names = option((), "Such as end=tonic, range=D4..G5 or max-copy=8.")
     evaluator: Names | None = option(None, "A weighted selection of criteria.")
     enable: Names = option((), "Also measure this criterion.")
     disable: Names = option((), "Leave this criterion out, of totals too.")
@@ -57,13 +60,16 @@ class Experiment:
     def overridden(self, settings: Mapping[str, Any]) -> "Experiment":
         """Later settings win, over their opposites too. Options merge one by one."""
         given = {name: value for name, value in settings.items() if value is not None}
-        later = structure(Experiment, given)
+        later = _experiment(given)
         changes = {name: getattr(later, name) for name in given}
         if later.length or later.bars:
             changes |= {"length": later.length, "bars": later.bars}
         for one, other in (("enable", "disable"), ("disable", "enable")):
             kept = [name for name in getattr(self, one) if name not in getattr(later, other)]
             changes[one] = tuple(dict.fromkeys([*kept, *getattr(later, one)]))
+        replaced = {*map(constraint_name, later.constraint)}
+        kept = [text for text in self.constraint if constraint_name(text) not in replaced]
+        changes["constraint"] = (*kept, *later.constraint)
         options = {name: dict(values) for name, values in self.set.items()}
         for values in options.values() if later.tokeniser else ():
             values.pop("tokeniser", None)
@@ -81,6 +87,15 @@ class Experiment:
         return tomli_w.dumps(kept)
 
 
+def _experiment(settings: Mapping[str, Any]) -> Experiment:
+    """Constraints may come as a table, in which a list gives several pins."""
+    if isinstance(table := settings.get("constraint"), Mapping):
+        lists = {name: v if isinstance(v, list | tuple) else [v] for name, v in table.items()}
+        texts = [f"{name}={value}" for name, values in lists.items() for value in values]
+        settings = {**settings, "constraint": texts}
+    return structure(Experiment, settings)
+
+
 def read_experiment(path: Path) -> Experiment:
     """Paths in the file are relative to its folder."""
     with at(path):
@@ -93,7 +108,7 @@ def read_experiment(path: Path) -> Experiment:
                 f"It is not valid TOML: {error}. Save it as UTF-8, put text in straight quotes, "
                 "and write paths with / or in 'single quotes'."
             ) from None
-        experiment = structure(Experiment, settings)
+        experiment = _experiment(settings)
 
     def beside(source: str) -> str:
         if exists(path.parent / source):

@@ -62,7 +62,9 @@ class Recipe:
         tunes, selection = select_tunes(corpus, key, meter)
         codec = self.codec_class() and self.codec_class().fit(tunes, key, self.tokeniser_options)
         with at(self.label):
-            sampler = self.sampler_class().fit(Training(tunes, key, meter, codec), self.options)
+            sampler = self.sampler_class().fit(
+                Training(tunes, key, meter, codec, corpus), self.options
+            )
         return Model(self, sampler, corpus, corpus_name, key, meter, len(tunes), selection)
 
     def sampler_class(self) -> Any:

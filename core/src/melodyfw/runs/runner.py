@@ -98,7 +98,9 @@ def _manifest(setup: Setup, sets: Sets, scorer: Scorer) -> dict[str, Any]:
             "notes": len(corpus.pitches),
             "digest": corpus.digest(),
         },
-        "request": request and {name: sets.settings[name] for name in asked},
+        "request": request and {name: sets.settings[name] for name in asked} | {
+            "chords": setup.experiment.chords, "constraints": setup.experiment.constraint
+        },
         "sets": {
             one.label: {
                 **one.about,

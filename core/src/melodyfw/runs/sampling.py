@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve
 
-from melodyfw.errors import UserError
+from melodyfw.errors import UserError, at
 from melodyfw.music.batch import Melodies
 from melodyfw.music.melody import Header
 from melodyfw.plugins.protocols import Request, Sample, Sampler
@@ -34,6 +34,9 @@ def chunk_size(request: Request) -> int:
 
 
 def sampled_chunks(sampler: Sampler, request: Request, seed: int, label: str) -> list[Chunk]:
+    if hasattr(sampler, "prepare"):
+        with at(label):
+            sampler = sampler.prepare(request)
     size = chunk_size(request)
     counts = [min(size, request.count - start) for start in range(0, request.count, size)]
     return [
@@ -57,4 +60,14 @@ def _sample(sampler: Sampler, request: Request, seed: int, label: str, number: i
         key, meter = header.key or request.key, header.meter or request.meter
         return evolve(header, key=key, meter=meter, tempo=header.tempo or request.tempo)
 
-    return evolve(sample, melodies=melodies.with_headers(complete))
+    return evolve(sample, melodies=_with_chords(melodies.with_headers(complete), request))
+
+
+def _with_chords(melodies: Melodies, request: Request) -> Melodies:
+    """The requested chords go with each melody, for as long as it lasts."""
+    if not request.chords:
+        return melodies
+    ends = melodies.by_melody(melodies.onsets + melodies.durations).last(0).clip(request.ticks or 0)
+    chords = request.chords.until(int(ends.max()))
+    heard = np.searchsorted([chord.onset for chord in chords], ends)
+    return melodies.with_each(heard, lambda header, count: evolve(header, chords=chords[:count]))

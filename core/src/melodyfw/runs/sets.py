@@ -13,11 +13,12 @@ from melodyfw.files.sources import BUILTIN, is_glob, is_run, pinned
 from melodyfw.files.text import format_notes
 from melodyfw.music.batch import Melodies
 from melodyfw.music.key import Key
+from melodyfw.music.melody import Melody
 from melodyfw.plugins.protocols import Request, Sample
-from melodyfw.plugins.specs import Corpus, Generator
+from melodyfw.plugins.specs import Generator
 from melodyfw.runs.experiment import safe_label, split_label
 from melodyfw.runs.model import Model, Recipe, load_model
-from melodyfw.runs.request import check_supported, make_request
+from melodyfw.runs.request import make_request
 from melodyfw.runs.sampling import Chunk, sampled_chunks
 from melodyfw.runs.setup import Setup
 from melodyfw.runs.stored import chunk_path, open_run, read_stored
@@ -33,6 +34,8 @@ _GENERATING = (
     "meter",
     "tempo",
     "primer",
+    "chords",
+    "constraint",
 )
 
 
@@ -69,9 +72,12 @@ def recipes_of(setup: Setup) -> list[Recipe]:
     return [Recipe.named(setup, name) for name in names]
 
 
-def load_corpus(setup: Setup, sources: Iterable[str] = ()) -> tuple[Melodies, str, tuple[str, ...]]:
+def load_corpus(
+    setup: Setup, sources: Iterable[str], generators: Iterable[Generator] = ()
+) -> tuple[Melodies, str, tuple[str, ...]]:
     """The tunes, their name, and sources that mean the same from any folder."""
-    sources = list(sources) or [BUILTIN + name for name in setup.registry.defaults(Corpus)]
+    usual = "folk" if any(spec.in_bars for spec in generators) else "minuet"
+    sources = list(sources) or [BUILTIN + usual]
     name = ", ".join(source.removeprefix(BUILTIN) for source in sources)
     return setup.reading(sources).required(sources), name, tuple(_pin(setup, s) for s in sources)
 
@@ -85,15 +91,15 @@ def generated_sets(setup: Setup, recipes: list[Recipe], seed: int) -> Sets:
     _check_distinct([recipe.label for recipe in (*recipes, *(model.recipe for model in saved))])
     if asked.tokeniser and not recipes:
         raise UserError("A saved model keeps its tokeniser. Train another to change it.")
+    generators = [recipe.generator for recipe in (*recipes, *(model.recipe for model in saved))]
     if asked.corpus or not saved:
-        corpus, name, sources = load_corpus(setup, asked.corpus)
+        corpus, name, sources = load_corpus(setup, asked.corpus, generators)
     else:
         corpus, name, sources = saved[0].corpus, saved[0].corpus_name, ()
         if len({model.corpus.digest() for model in saved}) > 1:
             raise UserError("The models learnt from different tunes. Name a --corpus to judge by.")
-    request = make_request(setup, corpus, (saved[0].key, saved[0].meter) if saved else None)
-    for recipe in (*recipes, *(model.recipe for model in saved)):
-        check_supported(setup, recipe.generator, request)
+    usual = (saved[0].key, saved[0].meter) if saved else None
+    request = make_request(setup, corpus, generators, usual)
     models = [recipe.fit(corpus, name, request.key, request.meter) for recipe in recipes]
     models += [model.suited_to(request) for model in saved]
     settings = {
@@ -105,13 +111,20 @@ def generated_sets(setup: Setup, recipes: list[Recipe], seed: int) -> Sets:
         "bars": request.bars,
         "key": str(request.key),
         "meter": str(request.meter),
-        "tempo": request.tempo,
-        "primer": request.primer and format_notes(request.primer),
+        "tempo": request.tempo if request.tempo_is_given else None,
+        "primer": request.primer and format_notes(_as_given(request, asked.chords)),
         "seed": seed,
     }
     return Sets(
         [_sampled(model, request, seed) for model in models], corpus, name, settings, request
     )
+
+
+def _as_given(request: Request, chords: str | None) -> Melody:
+    """The primer, with the chords that came with it."""
+    assert request.primer
+    own = request.chords.chords if request.chords and not chords else ()
+    return evolve(request.primer, chords=own)
 
 
 def _saved_models(setup: Setup) -> tuple[list[Model], tuple[str, ...]]:

@@ -41,6 +41,10 @@ def _facts(manifest: dict[str, Any]) -> Iterator[tuple[str, str]]:
         )
         style = f"{request['key']}, {request['meter']}; seed {request['seed']}"
         yield "Request", f"{counted(request['count'], 'melody')} of {length} in {style}"
+        if request["chords"]:
+            yield "Chords", request["chords"]
+        if request["constraints"]:
+            yield "Constraints", "; ".join(request["constraints"])
     for label, about in manifest["sets"].items():
         tallies = dict(about["tallies"])
         notes = tallies.pop("notes") / about["count"]
@@ -61,6 +65,7 @@ def _mean(scores: Floats) -> str:
 
 def _notes(run: Run) -> Iterator[str]:
     for name, weights in run.manifest["evaluators"].items():
+        weights = {part: weight for part, weight in weights.items() if weight}
         even = len(set(weights.values())) == 1
         parts = [part if even else f"{part} ×{weight:g}" for part, weight in weights.items()]
         yield f"{name} is the {'' if even else 'weighted '}mean of {', '.join(parts)}."

@@ -35,7 +35,7 @@ def usual_style(corpus: Melodies, key: Key | None, meter: Meter | None) -> tuple
     headers = [header for header in headers if header.meter in (meter, None)] or headers
     mode = _commonest(_key(header).mode for header in headers)
     key = key or _commonest(_key(header) for header in headers if _key(header).mode == mode)
-    tempos = sorted(header.tempo for header in headers if header.tempo) or [120]
+    tempos = sorted(h.tempo for h in headers if h.tempo and _key(h).mode == mode) or [120]
     return key, meter, float(tempos[len(tempos) // 2])
 
 

@@ -1,0 +1,1 @@
+"""What a composer can ask of a melody, and the words for it."""

@@ -1,0 +1,131 @@
+"""`constrained`: melodies drawn exactly from the chain, given every constraint."""
+
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+from attrs import evolve, frozen
+
+from melodyfw import MaxCopy, Melodies, Passages, Pin, Range, Request, Rewrite, Training, UserError
+from melodyfw_constrained.automaton import TooLarge
+from melodyfw_constrained.conflicts import explain_conflict, place_in_words
+from melodyfw_constrained.counts import Counts
+from melodyfw_constrained.given import Given
+from melodyfw_constrained.options import ConstrainedOptions
+from melodyfw_constrained.solution import Problem, Solution
+
+_PILOT, _LONG_PILOT = 1000, 20_000
+_GOOD_RATE, _LOWEST_RATE = 0.05, 0.0005
+
+
+@frozen(eq=False)
+class Plan:
+    """A solved request. With `passages`, copying is ruled out by rejection, which is exact too."""
+
+    solution: Solution
+    passages: Passages | None = None
+
+    def sample(self, request: Request, rng: np.random.Generator) -> Melodies:
+        return gather(
+            lambda count: self.solution.draw(count, self.passages, 100, rng), request.count
+        )
+
+    def acceptance(self, attempts: int) -> float:
+        """The seed is fixed, so that the choice of method never varies."""
+        rng, batch = np.random.default_rng(0), max(1, 2**20 // self.solution.gaps[0][0].most_notes)
+        counts = [min(batch, attempts - start) for start in range(0, attempts, batch)]
+        return (
+            sum(len(self.solution.draw(count, self.passages, 1, rng)) for count in counts)
+            / attempts
+        )
+
+
+def gather(attempt: Callable[[int], Melodies], count: int) -> Melodies:
+    """Makes attempts, in numbers that suit their success so far, until `count` have succeeded."""
+    found, successes, attempts = [], 0, 0
+    while successes < count:
+        size = min(round((count - successes) * (attempts + 1) / (successes + 1)), max(count, 2048))
+        found.append(attempt(size := size + (attempts and size // 8 + 4)))
+        successes, attempts = successes + len(found[-1]), attempts + size
+    melodies = Melodies.join(found)
+    return melodies[:count] if successes > count else melodies
+
+
+@frozen(eq=False)
+class Constrained:
+    counts: Counts
+    corpus: Melodies
+    """Every tune, for max-copy in any key."""
+    tunes: Melodies
+    """Those learnt from, in the run's key."""
+
+    @classmethod
+    def fit(cls, training: Training, options: ConstrainedOptions) -> Self:
+        return cls(Counts.of(training, options), training.corpus, training.tunes)
+
+    def sample(self, request: Request, rng: np.random.Generator) -> Melodies:
+        return self.prepare(request).sample(request, rng)
+
+    def prepare(self, request: Request) -> Plan:
+        counts = self.counts_for(request)
+        try:
+            if plan := self.solve(counts, request):
+                return plan
+        except TooLarge:
+            copy, megabytes = request.constraint(MaxCopy), counts.options.memory
+            cause = (
+                f"{copy.text} rules out nearly every melody, and tracking it"
+                if copy
+                else "This request"
+            )
+            raise UserError(
+                f"{cause} needs more than {megabytes:,} MB. "
+                f"{'Raise max-copy, a' if copy else 'A'}sk for "
+                "fewer bars, a narrower range or a lower order, or raise the option memory."
+            ) from None
+        raise UserError(explain_conflict(counts, request, self.solve, self.passages))
+
+    def counts_for(self, request: Request) -> Counts:
+        """In the register that the request calls for. Checks that its times lie on the grid."""
+        given, pins = (
+            Given.of(request),
+            [one for one in request.constraints if isinstance(one, Pin)],
+        )
+        times = {pin.text: pin.onset for pin in pins if pin.onset}
+        for text, time in {"The primer's end": given.gaps[0].start, **times}.items():
+            steps = self.counts.steps()
+            if time % self.counts.tick or not steps[time // self.counts.tick % len(steps)].any():
+                raise UserError(
+                    f"{text} falls at {place_in_words(time, request.meter)}, between the pulses. "
+                    "Move it, or set a finer pulse."
+                )
+        if request.constraint(Rewrite) and any(pin.number is not None for pin in pins):
+            raise UserError("Rewriting changes the notes' numbers, so pin by bar and beat instead.")
+        if bounds := request.constraint(Range):
+            return self.counts.moved_to(bounds.low, bounds.high)
+        pitches = request.primer.pitches if request.primer else [0, 127]
+        return self.counts.moved_to(min(pitches) - 7, max(pitches) + 7)
+
+    def passages(self, counts: Counts, request: Request) -> Passages | None:
+        if not (limit := request.constraint(MaxCopy)):
+            return None
+        moved = evolve(
+            self.tunes, pitches=self.tunes.pitches + counts.pitches[0] - self.counts.pitches[0]
+        )
+        tunes = Melodies.join([self.corpus, moved]) if limit.any_key else moved
+        return Passages.of(tunes, limit.notes + 1, limit.any_key)
+
+    def solve(self, counts: Counts, request: Request) -> Plan | None:
+        """None if no melody meets the request."""
+        if not (solution := Solution.of(Problem.of(counts, request, None))):
+            return None
+        plan = Plan(solution, self.passages(counts, request))
+        if not plan.passages or plan.acceptance(_PILOT) >= _GOOD_RATE:
+            return plan
+        try:
+            solution = Solution.of(Problem.of(counts, request, plan.passages))
+        except TooLarge:
+            if plan.acceptance(_LONG_PILOT) >= _LOWEST_RATE:
+                return plan
+            raise
+        return Plan(solution) if solution else None

@@ -1,0 +1,29 @@
+"""Options, apart from the code so that listing them does not import numba."""
+
+from typing import Literal
+
+from attrs import frozen
+
+from melodyfw import option
+
+
+@frozen
+class ConstrainedOptions:
+    order: int = option(2, "How many earlier pitches and rests a pitch depends on.", 0, 100)
+    rhythm: Literal["meter", "pitch", "pulse"] = option(
+        "meter", "A duration depends on the place in the bar and the pitch, the pitch, or the last."
+    )
+    pulse: Literal[4, 8, 16, 32] = option(16, "The shortest plain note: 16 is a sixteenth.")
+    triplets: bool = option(True, "Keep the corpus's triplets, in the places where it has them.")
+    density: float = option(1, "A factor for each note and rest; above 1 favours more.", 0.1, 10)
+    octave: int | None = option(None, "Octaves to move the corpus by (as the range needs).", -5, 5)
+    memory: int = option(2000, "The most megabytes to use for one request.", low=1)
+
+
+@frozen
+class PhrasedOptions(ConstrainedOptions):
+    form: str = option(
+        "A A(repetition/sequence) B(turn) C", "A letter a phrase, with any technique in brackets."
+    )
+    style: Literal["lyrical", "light"] | None = option(None, "A tempo of 80, or of 140.")
+    phrase_bars: int | None = option(None, "Bars in a phrase (eight quarter notes' worth).", 1, 64)

@@ -1,0 +1,171 @@
+"""Writes melodies phrase by phrase. Each new phrase is exact, given the notes before it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from attrs import evolve
+
+from melodyfw import (
+    QUARTER,
+    Array,
+    ChordTones,
+    Constraint,
+    End,
+    Events,
+    Ints,
+    Melodies,
+    events_of,
+    ranks,
+)
+from melodyfw_constrained.continuation import Continuer
+from melodyfw_constrained.form import Phrase
+from melodyfw_constrained.given import Given
+from melodyfw_constrained.phrase_rules import Climax, Close, Echo, Rhythm, Shape
+from melodyfw_constrained.techniques import SEQUENCE_STEPS, develop, stepped
+
+
+class Design(NamedTuple):
+    """What is settled for a melody before its notes."""
+
+    techniques: tuple[tuple[str, int], ...]
+    """For each phrase: a technique, and the steps of a sequence."""
+    climax: Climax | None
+
+
+class PhraseWriter:
+    def __init__(
+        self, continuer: Continuer, phrases: list[Phrase], climaxes: Sequence[Climax]
+    ) -> None:
+        self.continuer, self.phrases, self.climaxes = continuer, phrases, climaxes
+        self.counts, self.request = continuer.counts, continuer.request
+        self.given = Given.of(self.request)
+        self.failures = Counter[str]()
+        meter, longest = (
+            self.request.meter,
+            self.counts.durations[self.counts.by_pitch[:-1].any(axis=0)][-1],
+        )
+        self.long = min(
+            meter.beat if meter.beat > QUARTER else 2 * QUARTER, meter.bar, int(longest)
+        )
+
+    def attempt(self, count: int, rng: np.random.Generator) -> Melodies:
+        """Those of `count` attempts that meet every constraint, in random order."""
+        columns = []
+        for phrase in self.phrases:
+            names = rng.choice(phrase.techniques or [""], count)
+            columns.append((names, rng.choice(SEQUENCE_STEPS, count) * (names == "sequence")))
+        climaxes = rng.integers(len(self.climaxes) or 1, size=count)
+        choices = [np.unique(column, return_inverse=True)[1] for pair in columns for column in pair]
+        _, rows, sizes = np.unique(
+            ranks(climaxes, *choices)[0], return_index=True, return_counts=True
+        )
+        found = []
+        for row, size in zip(rows, sizes, strict=True):
+            techniques = tuple((str(names[row]), int(steps[row])) for names, steps in columns)
+            design = Design(techniques, self.climaxes[climaxes[row]] if self.climaxes else None)
+            melodies = self.given.notes[np.zeros(size, int)]
+            for number, phrase in enumerate(self.phrases):
+                if len(melodies) and (phrase.end or np.inf) > self.given.gaps[0].start:
+                    melodies = self._with_phrase(melodies, design, number, rng)
+            found.append(melodies)
+        melodies = Melodies.join(found)
+        return self._meeting_all(melodies[rng.permutation(len(melodies))])
+
+    def _with_phrase(
+        self, melodies: Melodies, design: Design, number: int, rng: np.random.Generator
+    ) -> Melodies:
+        phrase, (technique, steps) = self.phrases[number], design.techniques[number]
+        start, own = max(phrase.start, self.given.gaps[0].start), self._own_rules(design, number)
+        rules, cause = (
+            [*own, *self._echoes(design, number, 0, np.arange(128))],
+            f"phrase {number + 1}",
+        )
+
+        def extended(melodies: Melodies, start: int, shape: Constraint) -> Melodies:
+            melodies = self._keeping(
+                melodies, melodies.lengths < (self.request.length or np.inf), "the length"
+            )
+            return self._keeping(
+                *self.continuer.extend(melodies, start, phrase.end, [*rules, shape], rng), cause
+            )
+
+        ending = Shape(phrase.start, phrase.end, self.long)
+        if phrase.source is None or not phrase.end:
+            return extended(melodies, start, ending)
+        earlier, ticks = self.phrases[phrase.source].start, phrase.end - start
+        source = _moved(melodies.keep_notes(melodies.onsets >= earlier), -earlier).until(ticks)
+        if technique == "varied-ending":
+            half = ticks // 2 // self.counts.pulse * self.counts.pulse
+            return extended(
+                melodies.merged(_moved(source.until(half), start)), start + half, ending
+            )
+        if technique == "same-rhythm":
+            rhythms = [
+                Rhythm(tuple(note[1:] for note in one.notes)) for one in _moved(source, start)
+            ]
+            parts = [
+                extended(melodies[row : row + 1], start, rhythm)
+                for row, rhythm in enumerate(rhythms)
+            ]
+            return Melodies.join(parts)
+        notes = _moved(develop(source, technique, steps, ticks, self.request.key), start)
+        events, rows = events_of(notes, phrase.end)
+        grid = self.counts.pulse if technique == "diminution" else 1
+        on_grid = (events.onset % grid == 0) & (events.duration % grid == 0)
+        fine = _all_allowed(events, rows, len(notes), own, on_grid) & (notes.lengths > 0)
+        return self._keeping(melodies.merged(notes), fine, f"the {technique}")
+
+    def _own_rules(self, design: Design, number: int) -> tuple[Constraint, ...]:
+        """What the form asks of any phrase in this place, new or not."""
+        phrase, final = self.phrases[number], number == len(self.phrases) - 1
+        closes = phrase.closes and not (final and self.request.constraint(End))
+        climax = design.climax if design.climax and phrase.start <= design.climax.start else None
+        return (
+            *[Close(phrase.end, self.request.key.tonic)] * closes,
+            *([climax] if climax else []),
+        )
+
+    def _echoes(self, design: Design, number: int, delay: int, pitches: Ints) -> Iterator[Echo]:
+        """The repetitions and sequences of a phrase pass their constraints back to it."""
+        by_time = [rule for rule in self.request.constraints if not rule.counts_notes]
+        for later, phrase in enumerate(self.phrases):
+            technique, steps = design.techniques[later]
+            if phrase.source == number and technique in ("repetition", "sequence"):
+                further = delay + phrase.start - self.phrases[number].start
+                mapped = stepped(self.request.key, steps)[pitches]
+                rules = (*by_time, *self._own_rules(design, later))
+                yield Echo(rules, further, tuple(mapped.tolist()), self.request.ticks)
+                yield from self._echoes(design, later, further, mapped)
+
+    def _meeting_all(self, melodies: Melodies) -> Melodies:
+        events, rows = events_of(melodies, self.request.ticks or 0)
+        fine = np.ones(len(melodies), bool)
+        for rule in self.request.constraints:
+            given = isinstance(rule, ChordTones) & (events.onset < self.given.gaps[0].start)
+            obeying = _all_allowed(events, rows, len(melodies), [], rule.allows(events) | given)
+            self.failures[rule.text] += int((~obeying).sum())
+            fine &= obeying
+        melodies, passages = melodies[fine], self.continuer.passages
+        return (
+            self._keeping(melodies, ~passages.follow(melodies)[1], "max-copy")
+            if passages
+            else melodies
+        )
+
+    def _keeping(self, melodies: Melodies, fine: Array, cause: str) -> Melodies:
+        self.failures[cause] += int((~fine).sum())
+        return melodies if fine.all() else melodies[fine]
+
+
+def _all_allowed(
+    events: Events, rows: Ints, count: int, rules: Sequence[Constraint], allowed: Array
+) -> Array:
+    for rule in rules:
+        allowed = allowed & rule.allows(events)
+    return np.asarray(np.bincount(rows, ~allowed, count) == 0)
+
+
+def _moved(melodies: Melodies, ticks: int) -> Melodies:
+    return evolve(melodies, onsets=melodies.onsets + ticks)

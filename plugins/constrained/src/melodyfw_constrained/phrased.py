@@ -1,0 +1,108 @@
+"""`phrased`: the rule-and-probability method (RPM). A form says how phrases relate."""
+
+from functools import partial
+from typing import Self
+
+import numpy as np
+from attrs import evolve, frozen
+
+from melodyfw import Melodies, Range, Request, Rewrite, Training, UserError
+from melodyfw_constrained.automaton import TooLarge
+from melodyfw_constrained.constrained import Constrained, Plan, gather
+from melodyfw_constrained.continuation import Continuer
+from melodyfw_constrained.counts import Counts
+from melodyfw_constrained.form import Phrase, lay_out, parse_form
+from melodyfw_constrained.options import PhrasedOptions
+from melodyfw_constrained.phrase_rules import Climax
+from melodyfw_constrained.phrase_writer import PhraseWriter
+
+_TEMPOS = {"lyrical": 80.0, "light": 140.0}
+_PILOTS = (100, 5000)
+
+
+@frozen(eq=False)
+class FormPlan:
+    writer: PhraseWriter
+    tempo: float
+
+    def sample(self, request: Request, rng: np.random.Generator) -> Melodies:
+        melodies = gather(partial(self.writer.attempt, rng=rng), request.count)
+        header = evolve(request.header, tempo=self.tempo)
+        return evolve(melodies, headers=(header,), header_index=np.zeros(len(melodies), int))
+
+
+@frozen(eq=False)
+class Phrased:
+    chain: Constrained
+    options: PhrasedOptions
+
+    @classmethod
+    def fit(cls, training: Training, options: PhrasedOptions) -> Self:
+        parse_form(options.form)
+        return cls(Constrained.fit(training, options), options)
+
+    def sample(self, request: Request, rng: np.random.Generator) -> Melodies:
+        return self.prepare(request).sample(request, rng)
+
+    def prepare(self, request: Request) -> FormPlan | Plan:
+        if request.constraint(Rewrite):  # the user's melody has its own form
+            return self.chain.prepare(request)
+        counts = self.chain.counts_for(request)
+        phrases = self._phrases(counts, request)
+        try:
+            continuer = Continuer(counts, request, self.chain.passages(counts, request))
+            writer = PhraseWriter(continuer, phrases, _climaxes(counts, request, phrases))
+            rng = np.random.default_rng(0)
+            works = any(len(writer.attempt(count, rng)) >= 5 for count in _PILOTS)
+        except TooLarge:
+            raise UserError(
+                "This request needs too much memory. Lower the order or the length."
+            ) from None
+        if not works or writer.given.first_breach(request) is not None:
+            self.chain.prepare(request)  # if the constraints clash among themselves, this says how
+            [(cause, _)] = writer.failures.most_common(1)
+            raise UserError(
+                f'The constraints can be met, but hardly ever in the form "{self.options.form}": '
+                f"attempts fail mostly at {cause}. Relax them, change the form, or use constrained."
+            )
+        style = None if request.tempo_is_given else self.options.style
+        return FormPlan(writer, _TEMPOS[style] if style else request.tempo)
+
+    def _phrases(self, counts: Counts, request: Request) -> list[Phrase]:
+        section, meter = parse_form(self.options.form), request.meter
+        notes_a_bar = (
+            meter.bar * counts.by_pitch[:-1].sum() / (counts.by_pitch @ counts.durations).sum()
+        )
+        bars = request.bars or max(1, round(0.9 * (request.length or 1) / notes_a_bar))
+        size = self.options.phrase_bars or max(
+            1, min(meter.phrase // meter.bar, bars // len(section))
+        )
+        phrases = lay_out(section, bars, size, meter.bar)
+        if request.length:
+            phrases[-1] = Phrase(phrases[-1].start, None, closes=True)
+        given = request.primer.end if request.primer else 0
+        return [
+            Phrase(*phrase[:2], closes=phrase.closes) if phrase.start < given else phrase
+            for phrase in phrases
+        ]
+
+
+def _climaxes(counts: Counts, request: Request, phrases: list[Phrase]) -> list[Climax]:
+    """Ways for the turn to hold the climax: one of the corpus's high notes, on a strong beat."""
+    turn = next((phrase for phrase in phrases if phrase.turn and phrase.end), None)
+    if not turn or not turn.end:
+        return []
+    bounds = request.constraint(Range) or Range(0, 127)
+    pitches, notes = counts.pitches[:-1], counts.by_pitch[:-1].sum(axis=1)
+    notes = notes * ((bounds.low <= pitches) & (pitches <= bounds.high))
+    lowest = max(request.primer.pitches) + 1 if request.primer else 0
+    share_above = np.cumsum(notes[::-1])[::-1] / max(notes.sum(), 1)
+    high = pitches[(notes > 0) & (pitches >= lowest) & (share_above <= 0.3)][:4].tolist()
+    step = request.meter.strong if turn.end - turn.start > request.meter.bar else request.meter.beat
+    peaks = range(turn.start, turn.end, step)
+    peaks = peaks[1:-1] or peaks[-1:]
+    return [
+        Climax(pitch, turn.start, peak)
+        for pitch in high or [max(lowest, int(pitches[notes.argmax()]))]
+        for peak in peaks
+    ]
