@@ -66,7 +66,7 @@ if __name__ == "__main__":
     jobs = {
         **{
             f"{bars} bars, no copy limit": {"bars": bars, "constraint": ASKED[:2]}
-            for bars in (8, 80, 800)
+            for bars in (8, 32, 256)
         },
         "order 5, max-copy=8": {"order": 5, "constraint": ASKED},
         "phrased": {"generator": "phrased", "constraint": ASKED},

@@ -13,7 +13,7 @@ import rich
 from attrs import evolve
 
 import melodyfw
-from melodyfw import QUARTER, Key, Melodies, Meter
+from melodyfw import QUARTER, Melodies, Meter
 
 PIECES, QUARTERS = 50, 64
 STYLES = {"lyrical": 80, "light": 140}
@@ -23,7 +23,8 @@ corpus = melodyfw.read(sys.argv[1] if len(sys.argv) > 1 else "folk")
 rng = np.random.default_rng(1)
 sets = {}
 for style, tempo in STYLES.items():
-    settings = Counter((int(rng.integers(12)), int(rng.choice([2, 4]))) for _ in range(PIECES))
+    meters = Counter(rng.choice([2, 4], PIECES).tolist())
+    keys = rng.integers(-6, 6, PIECES)
     for label, generator, options in (
         ("plain", "constrained", {"order": 1, "rhythm": "pitch"}),
         ("phrased", "phrased", {"style": style}),
@@ -33,15 +34,14 @@ for style, tempo in STYLES.items():
             melodyfw.generate(
                 model,
                 count=count,
-                key=Key(tonic, model.key.mode),
                 meter=Meter(beats, 4),
                 bars=QUARTERS // beats,
                 tempo=tempo,
                 seed=int(rng.integers(10**9)),
             )
-            for (tonic, beats), count in settings.items()
+            for beats, count in meters.items()
         ]
-        sets[f"{label}-{style}"] = Melodies.join(batches)
+        sets[f"{label}-{style}"] = melodyfw.transpose(Melodies.join(batches), keys)
 
 # Real tunes are cut to the same length, from the bar in which they begin.
 bars, firsts = corpus.bar_lengths(), corpus.by_melody(corpus.onsets).first()

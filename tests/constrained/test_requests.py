@@ -181,8 +181,8 @@ def test_triplets_and_rests_only_where_the_corpus_has_them():
         ({"constraint": "rewrite=2"}, "whole melody as --primer"),
         ({"chords": "C Hm"}, "'Hm' is not a known chord"),
         (
-            {"constraint": "max-copy=5", "bars": 32, "set": {"constrained": {"memory": 8}}},
-            "max-copy=5 rules out .* more than 8 MB",
+            {"bars": 999, "set": {"constrained": {"memory": 2}}},
+            "needs more than 2 MB",
         ),
         ({"generator": "markov2", "constraint": "end=tonic"}, "These can: constrained, phrased"),
     ],
@@ -191,3 +191,40 @@ def test_what_cannot_be_done_is_explained(asked, message):
     with pytest.raises(UserError, match=message):
         melodyfw.run(**{"generator": "constrained"} | asked)
     assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize("generator", ["constrained", "phrased"])
+def test_density_makes_up_for_the_notes_that_constraints_cost(generator):
+    def notes_a_bar(density):
+        model = melodyfw.train(generator, set={generator: {"density": density}})
+        asked = {"chords": "G Em C D7", "constraint": ["scale=pentatonic", "max-leap=4"]}
+        return melodyfw.generate(model, count=500, seed=0, **asked).lengths.mean() / 8
+
+    tunes = melodyfw.read("folk", only=["4/4", "major"])
+    real = len(tunes.pitches) / (tunes.durations.sum() / (4 * QUARTER))
+    assert notes_a_bar(1) < 0.85 * real
+    assert notes_a_bar("auto") == pytest.approx(real, rel=0.12)
+
+
+@pytest.mark.parametrize(
+    ("chords", "key"),
+    [
+        ("C Am F G7", "C major"),
+        ("Am F C G", "A minor"),
+        ("Dm7 G7 C", "C major"),
+        ("Em Am B7 Em", "E minor"),
+        ("Eb Ab", "Eb major"),
+    ],
+)
+def test_chords_give_the_key(chords, key):
+    for generator in ("constrained", "phrased"):
+        assert (
+            str(melodyfw.generate(melodyfw.train(generator), chords=chords, count=3)[0].key) == key
+        )
+
+
+def test_a_copy_limit_too_large_for_memory_is_refused(data):
+    with pytest.raises(UserError, match=r"max-copy=6 rules out .* more than 2,000 MB"):
+        melodyfw.run(
+            generator="constrained", corpus=data / "pop909", bars=32, constraint="max-copy=6"
+        )

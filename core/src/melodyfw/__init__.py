@@ -39,6 +39,7 @@ from melodyfw.music.pitch import fifths_of, parse_pitch, pitch_class, pitch_name
 from melodyfw.music.ragged import Array, Floats, Ints, Ragged, offsets_of, ranks
 from melodyfw.music.time import QUARTER, Meter, parse_tempo, parse_ticks, prevailing
 from melodyfw.music.topline import top_line
+from melodyfw.music.transposition import transpose
 from melodyfw.music.trie import SYMBOLS, Trie
 from melodyfw.music.voicing import voiced_chords
 from melodyfw.plugins.hooks import hookimpl
@@ -172,6 +173,7 @@ __all__ = [
     "text_cell",
     "top_line",
     "train",
+    "transpose",
     "unknown",
     "voiced_chords",
     "with_bars",

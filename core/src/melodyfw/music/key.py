@@ -1,7 +1,7 @@
 """Keys: a tonic and one of the seven modes."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from attrs import field, frozen
@@ -70,6 +70,7 @@ class Key:
         """Pitch classes of the seven degrees, from the tonic up."""
         return tuple((self.tonic + step) % 12 for step in self.steps)
 
+    @cache  # noqa: B019 - there are only so many keys
     def ladder(self) -> tuple[Ints, Ints]:
         """For each MIDI number: its scale steps above the lowest tonic, and its accidental."""
         letters = [spell(pitch, self.signature)[0] for pitch in range(128)]

@@ -6,6 +6,7 @@ so outside evidence such as a key signature is simply added to it.
 """
 
 import json
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -14,8 +15,10 @@ import numpy as np
 from attrs import evolve
 
 from melodyfw.music.batch import Melodies
+from melodyfw.music.chords import NO_CHORD, Chord, parse_chord
 from melodyfw.music.key import Key
 from melodyfw.music.melody import Melody
+from melodyfw.music.pitch import pitch_class
 from melodyfw.music.ragged import Array, Floats
 
 KEYS = tuple(Key(tonic, mode) for mode in ("major", "minor") for tonic in range(12))
@@ -56,6 +59,20 @@ def key_scores(melodies: Melodies) -> Floats:
 def estimate_keys(melodies: Melodies) -> list[Key]:
     """The likeliest key of each melody, whatever its header says."""
     return [KEYS[best] for best in key_scores(melodies).argmax(axis=1)]
+
+
+def key_of_chords(chords: Sequence[Chord]) -> Key | None:
+    """The key that holds most of their notes; among such, one whose own chord opens or closes."""
+    if not (symbols := [parse_chord(name) for name, _ in chords if name != NO_CHORD]):
+        return None
+
+    def fit(key: Key) -> float:
+        scale = {*key.scale, (key.tonic - 1) % 12}  # a minor key may raise its seventh
+        home = [pitch_class(s.root) == key.tonic and key.scale[2] in s.tones for s in symbols]
+        foreign = sum(len(symbol.tones - scale) for symbol in symbols)
+        return 0.7 * home[0] + 0.5 * home[-1] + 0.5 * any(home) - foreign
+
+    return max(KEYS, key=fit)
 
 
 def with_signature(melody: Melody, written: Key, trust: float, trust_in_mode: float) -> Melody:

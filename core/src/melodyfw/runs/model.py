@@ -144,11 +144,13 @@ def load_model(path: str | os.PathLike[str], plugins: Iterable[object] | Registr
 def _converter(recipe: Recipe) -> Any:
     """Takes a sampler apart, down to the plain values, arrays and melodies of an archive."""
     import cattrs
+    from cattrs.strategies import configure_union_passthrough
 
     def is_stored_whole(kind: Any) -> bool:
         return kind is Melodies or (get_origin(kind) or kind) is np.ndarray
 
     converter = cattrs.Converter()
+    configure_union_passthrough(str | bool | int | float | None, converter)
     converter.register_unstructure_hook_func(is_stored_whole, lambda value: value)
     converter.register_structure_hook_func(is_stored_whole, lambda value, _: value)
     converter.register_unstructure_hook_func(lambda kind: kind is Codec, converter.unstructure)

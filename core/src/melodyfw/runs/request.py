@@ -13,9 +13,9 @@ from melodyfw.files.text import looks_like_notes, parse_notes
 from melodyfw.music.batch import Melodies
 from melodyfw.music.chords import Progression, parse_progression
 from melodyfw.music.key import Key
-from melodyfw.music.keyfinding import estimate_keys
+from melodyfw.music.keyfinding import estimate_keys, key_of_chords
 from melodyfw.music.melody import Melody
-from melodyfw.music.time import Meter
+from melodyfw.music.time import QUARTER, Meter
 from melodyfw.plugins.protocols import Request
 from melodyfw.plugins.specs import Generator
 from melodyfw.runs.setup import Setup
@@ -35,6 +35,8 @@ def make_request(
     key = Key.parse(asked.key) if asked.key is not None else None
     meter = Meter.parse(asked.meter) if asked.meter is not None else primer and primer.meter
     meter = meter or (usual and usual[1])
+    if asked.chords and not key and not (primer and primer.key and not primer.key_estimated):
+        key = key_of_chords(parse_progression(asked.chords, QUARTER).chords)
     if primer and not key:
         key = _primer_key(primer, usual[0] if usual else usual_style(corpus, None, meter)[0])
     key, meter, tempo = usual_style(corpus, key or (usual and usual[0]), meter)

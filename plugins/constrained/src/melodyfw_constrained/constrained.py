@@ -10,6 +10,7 @@ from melodyfw import MaxCopy, Melodies, Passages, Pin, Range, Request, Rewrite, 
 from melodyfw_constrained.automaton import TooLarge
 from melodyfw_constrained.conflicts import explain_conflict, place_in_words
 from melodyfw_constrained.counts import Counts
+from melodyfw_constrained.density import balanced
 from melodyfw_constrained.given import Given
 from melodyfw_constrained.options import ConstrainedOptions
 from melodyfw_constrained.solution import Problem, Solution
@@ -67,10 +68,19 @@ class Constrained:
         return self.prepare(request).sample(request, rng)
 
     def prepare(self, request: Request) -> Plan:
+        def pilot(counts: Counts) -> Melodies:
+            plan = self.solve(counts, request)
+            return (
+                plan.sample(evolve(request, count=200), np.random.default_rng(0))
+                if plan
+                else Melodies.of([])
+            )
+
         counts = self.counts_for(request)
         try:
             if plan := self.solve(counts, request):
-                return plan
+                tuned = balanced(counts, request, pilot)
+                return plan if tuned is counts else self.solve(tuned, request) or plan
         except TooLarge:
             copy, megabytes = request.constraint(MaxCopy), counts.options.memory
             cause = (

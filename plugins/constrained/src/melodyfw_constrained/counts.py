@@ -43,6 +43,7 @@ class Counts:
     by_place: Floats
     """Shape (places in the bar, durations). A place is a multiple of `tick`."""
     tick: int
+    density: float
 
     @classmethod
     def of(cls, training: Training, options: ConstrainedOptions) -> Self:
@@ -85,11 +86,16 @@ class Counts:
             by_last=table(kinds[follows], kinds[follows + 1], len(durations)),
             by_place=table(places[fitting] % bar // tick, kinds[fitting], bar // tick),
             tick=tick,
+            density=1.0 if options.density == "auto" else options.density,
         )
 
     @property
     def pulse(self) -> int:
         return 4 * QUARTER // self.options.pulse
+
+    @property
+    def notes_a_tick(self) -> float:
+        return float(self.by_pitch[:-1].sum() / (self.by_pitch @ self.durations).sum())
 
     @cached_property
     def trie(self) -> Trie:
@@ -133,7 +139,7 @@ class Counts:
         else:
             both = _shares(self.by_place + overall)[:, None] * _shares(self.by_pitch + overall)
             weights = _shares(both / overall)[onsets // self.tick % len(self.by_place)]
-        return np.broadcast_to(weights * self.options.density, (len(onsets), *self.by_pitch.shape))
+        return np.broadcast_to(weights * self.density, (len(onsets), *self.by_pitch.shape))
 
     def moved_to(self, low: int, high: int) -> Self:
         """Moved by octaves, if hardly any of the corpus lies between these pitches."""

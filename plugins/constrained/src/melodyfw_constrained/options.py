@@ -6,6 +6,8 @@ from attrs import frozen
 
 from melodyfw import option
 
+_DENSITY = "A factor for each event; above 1 favours more. auto keeps the corpus's notes a bar."
+
 
 @frozen
 class ConstrainedOptions:
@@ -15,13 +17,14 @@ class ConstrainedOptions:
     )
     pulse: Literal[4, 8, 16, 32] = option(16, "The shortest plain note: 16 is a sixteenth.")
     triplets: bool = option(True, "Keep the corpus's triplets, in the places where it has them.")
-    density: float = option(1, "A factor for each note and rest; above 1 favours more.", 0.1, 10)
+    density: float | Literal["auto"] = option(1, _DENSITY, 0.1, 10)
     octave: int | None = option(None, "Octaves to move the corpus by (as the range needs).", -5, 5)
     memory: int = option(2000, "The most megabytes to use for one request.", low=1)
 
 
 @frozen
 class PhrasedOptions(ConstrainedOptions):
+    density: float | Literal["auto"] = option("auto", _DENSITY, 0.1, 10)
     form: str = option(
         "A A(repetition/sequence) B(turn) C", "A letter a phrase, with any technique in brackets."
     )

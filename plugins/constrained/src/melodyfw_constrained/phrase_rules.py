@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from melodyfw import REST, Constraint, Events
+from melodyfw import Constraint, Events
+from melodyfw_constrained.techniques import Shift
 
 
 @frozen
@@ -67,16 +68,17 @@ class Rhythm(Constraint):
 
 @frozen
 class Echo(Constraint):
-    """A phrase's later copy, `delay` ticks on and with its pitches mapped, must obey these."""
+    """The later copy of the phrase at `start`, `delay` ticks on, must obey these rules."""
 
     name = "echo"
     rules: tuple[Constraint, ...]
+    start: int
     delay: int
-    pitches: tuple[int, ...]
+    shift: Shift
     total: int | None
 
     def allows(self, events: Events) -> Any:
-        pitch = np.append(self.pitches, REST)[events.pitch]
+        pitch = self.shift(events.pitch, events.onset - self.start)
         last = np.asarray(events.end + self.delay == self.total)
         copy = Events(pitch, events.onset + self.delay, events.duration, events.number, last)
         allowed = np.True_

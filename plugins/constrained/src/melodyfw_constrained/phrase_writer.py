@@ -1,7 +1,7 @@
 """Writes melodies phrase by phrase. Each new phrase is exact, given the notes before it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,14 +23,14 @@ from melodyfw_constrained.continuation import Continuer
 from melodyfw_constrained.form import Phrase
 from melodyfw_constrained.given import Given
 from melodyfw_constrained.phrase_rules import Climax, Close, Echo, Rhythm, Shape
-from melodyfw_constrained.techniques import SEQUENCE_STEPS, develop, stepped
+from melodyfw_constrained.techniques import SEQUENCE_STEPS, Shift, develop
 
 
 class Design(NamedTuple):
     """What is settled for a melody before its notes."""
 
-    techniques: tuple[tuple[str, int], ...]
-    """For each phrase: a technique, and the steps of a sequence."""
+    techniques: tuple[tuple[str, Shift], ...]
+    """For each phrase: a technique, and how it moves the pitches."""
     climax: Climax | None
 
 
@@ -41,6 +41,7 @@ class PhraseWriter:
         self.continuer, self.phrases, self.climaxes = continuer, phrases, climaxes
         self.counts, self.request = continuer.counts, continuer.request
         self.given = Given.of(self.request)
+        self.ways = [self._ways(phrase) for phrase in phrases]
         self.failures = Counter[str]()
         meter, longest = (
             self.request.meter,
@@ -50,20 +51,33 @@ class PhraseWriter:
             meter.beat if meter.beat > QUARTER else 2 * QUARTER, meter.bar, int(longest)
         )
 
+    def _ways(self, phrase: Phrase) -> dict[tuple[str, Shift], float]:
+        """Each way to write a phrase, with its chance. Over new chords a sequence follows them."""
+        key, chords, names = self.request.key, self.request.chords, phrase.techniques or ("",)
+        sequences = [Shift(key, (steps,)) for steps in SEQUENCE_STEPS]
+        if chords and phrase.source is not None and phrase.end and "sequence" in names:
+            source, ticks = self.phrases[phrase.source].start, phrase.end - phrase.start
+            if any((shift := Shift.with_chords(key, chords, source, phrase.start, ticks)).steps):
+                sequences, names = [shift], tuple(name for name in names if name != "repetition")
+        shifts = {name: sequences if name == "sequence" else [Shift(key)] for name in names}
+        return {
+            (name, one): 1 / len(shifts) / len(some)
+            for name, some in shifts.items()
+            for one in some
+        }
+
     def attempt(self, count: int, rng: np.random.Generator) -> Melodies:
         """Those of `count` attempts that meet every constraint, in random order."""
-        columns = []
-        for phrase in self.phrases:
-            names = rng.choice(phrase.techniques or [""], count)
-            columns.append((names, rng.choice(SEQUENCE_STEPS, count) * (names == "sequence")))
+        picks = [rng.choice(len(ways), count, p=[*ways.values()]) for ways in self.ways]
         climaxes = rng.integers(len(self.climaxes) or 1, size=count)
-        choices = [np.unique(column, return_inverse=True)[1] for pair in columns for column in pair]
         _, rows, sizes = np.unique(
-            ranks(climaxes, *choices)[0], return_index=True, return_counts=True
+            ranks(climaxes, *picks)[0], return_index=True, return_counts=True
         )
         found = []
         for row, size in zip(rows, sizes, strict=True):
-            techniques = tuple((str(names[row]), int(steps[row])) for names, steps in columns)
+            techniques = tuple(
+                [*ways][pick[row]] for ways, pick in zip(self.ways, picks, strict=True)
+            )
             design = Design(techniques, self.climaxes[climaxes[row]] if self.climaxes else None)
             melodies = self.given.notes[np.zeros(size, int)]
             for number, phrase in enumerate(self.phrases):
@@ -76,10 +90,10 @@ class PhraseWriter:
     def _with_phrase(
         self, melodies: Melodies, design: Design, number: int, rng: np.random.Generator
     ) -> Melodies:
-        phrase, (technique, steps) = self.phrases[number], design.techniques[number]
+        phrase, (technique, shift) = self.phrases[number], design.techniques[number]
         start, own = max(phrase.start, self.given.gaps[0].start), self._own_rules(design, number)
         rules, cause = (
-            [*own, *self._echoes(design, number, 0, np.arange(128))],
+            [*own, *self._echoes(design, number)],
             f"phrase {number + 1}",
         )
 
@@ -91,7 +105,9 @@ class PhraseWriter:
                 *self.continuer.extend(melodies, start, phrase.end, [*rules, shape], rng), cause
             )
 
-        ending = Shape(phrase.start, phrase.end, self.long)
+        end = self.request.constraint(End) if phrase is self.phrases[-1] else None
+        long = self.long if not end or self._can_hold(phrase, end.pitches) else 0
+        ending = Shape(phrase.start, phrase.end, long)
         if phrase.source is None or not phrase.end:
             return extended(melodies, start, ending)
         earlier, ticks = self.phrases[phrase.source].start, phrase.end - start
@@ -110,7 +126,7 @@ class PhraseWriter:
                 for row, rhythm in enumerate(rhythms)
             ]
             return Melodies.join(parts)
-        notes = _moved(develop(source, technique, steps, ticks, self.request.key), start)
+        notes = _moved(develop(source, technique, shift, ticks), start)
         events, rows = events_of(notes, phrase.end)
         grid = self.counts.pulse if technique == "diminution" else 1
         on_grid = (events.onset % grid == 0) & (events.duration % grid == 0)
@@ -121,23 +137,30 @@ class PhraseWriter:
         """What the form asks of any phrase in this place, new or not."""
         phrase, final = self.phrases[number], number == len(self.phrases) - 1
         closes = phrase.closes and not (final and self.request.constraint(End))
+        closes = closes and self._can_hold(phrase, {self.request.key.tonic})
         climax = design.climax if design.climax and phrase.start <= design.climax.start else None
         return (
             *[Close(phrase.end, self.request.key.tonic)] * closes,
             *([climax] if climax else []),
         )
 
-    def _echoes(self, design: Design, number: int, delay: int, pitches: Ints) -> Iterator[Echo]:
+    def _can_hold(self, phrase: Phrase, pitches: Iterable[int]) -> bool:
+        """Whether the chords let a phrase end long on one of these. If not, the form gives way."""
+        if not (harmony := self.request.constraint(ChordTones)) or not phrase.end:
+            return True
+        endings = Events(np.array([*pitches]), phrase.end - self.long, self.long, 0, False)
+        return bool(harmony.allows(endings).any())
+
+    def _echoes(self, design: Design, number: int) -> Iterator[Echo]:
         """The repetitions and sequences of a phrase pass their constraints back to it."""
         by_time = [rule for rule in self.request.constraints if not rule.counts_notes]
-        for later, phrase in enumerate(self.phrases):
-            technique, steps = design.techniques[later]
-            if phrase.source == number and technique in ("repetition", "sequence"):
-                further = delay + phrase.start - self.phrases[number].start
-                mapped = stepped(self.request.key, steps)[pitches]
-                rules = (*by_time, *self._own_rules(design, later))
-                yield Echo(rules, further, tuple(mapped.tolist()), self.request.ticks)
-                yield from self._echoes(design, later, further, mapped)
+        start = self.phrases[number].start
+        for later, (technique, shift) in enumerate(design.techniques):
+            if self.phrases[later].source == number and technique in ("repetition", "sequence"):
+                rules = (*by_time, *self._own_rules(design, later), *self._echoes(design, later))
+                yield Echo(
+                    rules, start, self.phrases[later].start - start, shift, self.request.ticks
+                )
 
     def _meeting_all(self, melodies: Melodies) -> Melodies:
         events, rows = events_of(melodies, self.request.ticks or 0)

@@ -11,12 +11,14 @@ from melodyfw_constrained.automaton import TooLarge
 from melodyfw_constrained.constrained import Constrained, Plan, gather
 from melodyfw_constrained.continuation import Continuer
 from melodyfw_constrained.counts import Counts
+from melodyfw_constrained.density import balanced
 from melodyfw_constrained.form import Phrase, lay_out, parse_form
 from melodyfw_constrained.options import PhrasedOptions
 from melodyfw_constrained.phrase_rules import Climax
 from melodyfw_constrained.phrase_writer import PhraseWriter
 
 _TEMPOS = {"lyrical": 80.0, "light": 140.0}
+_HIGH_NOTES = (0.3, 0.6, 0.9)  # shares of the corpus's notes; lower ones serve only if they must
 _PILOTS = (100, 5000)
 
 
@@ -49,11 +51,18 @@ class Phrased:
             return self.chain.prepare(request)
         counts = self.chain.counts_for(request)
         phrases = self._phrases(counts, request)
+        passages, rng = self.chain.passages(counts, request), np.random.default_rng(0)
+
+        def writer_for(counts: Counts, share: float) -> PhraseWriter:
+            climaxes = _climaxes(counts, request, phrases, share)
+            return PhraseWriter(Continuer(counts, request, passages), phrases, climaxes)
+
         try:
-            continuer = Continuer(counts, request, self.chain.passages(counts, request))
-            writer = PhraseWriter(continuer, phrases, _climaxes(counts, request, phrases))
-            rng = np.random.default_rng(0)
-            works = any(len(writer.attempt(count, rng)) >= 5 for count in _PILOTS)
+            for share in _HIGH_NOTES:
+                tuned = balanced(counts, request, lambda c: writer_for(c, share).attempt(100, rng))  # noqa: B023
+                writer = writer_for(tuned, share)
+                if works := any(len(writer.attempt(count, rng)) >= 5 for count in _PILOTS):
+                    break
         except TooLarge:
             raise UserError(
                 "This request needs too much memory. Lower the order or the length."
@@ -70,10 +79,9 @@ class Phrased:
 
     def _phrases(self, counts: Counts, request: Request) -> list[Phrase]:
         section, meter = parse_form(self.options.form), request.meter
-        notes_a_bar = (
-            meter.bar * counts.by_pitch[:-1].sum() / (counts.by_pitch @ counts.durations).sum()
+        bars = request.bars or max(
+            1, round(0.9 * (request.length or 1) / counts.notes_a_tick / meter.bar)
         )
-        bars = request.bars or max(1, round(0.9 * (request.length or 1) / notes_a_bar))
         size = self.options.phrase_bars or max(
             1, min(meter.phrase // meter.bar, bars // len(section))
         )
@@ -87,7 +95,9 @@ class Phrased:
         ]
 
 
-def _climaxes(counts: Counts, request: Request, phrases: list[Phrase]) -> list[Climax]:
+def _climaxes(
+    counts: Counts, request: Request, phrases: list[Phrase], share: float
+) -> list[Climax]:
     """Ways for the turn to hold the climax: one of the corpus's high notes, on a strong beat."""
     turn = next((phrase for phrase in phrases if phrase.turn and phrase.end), None)
     if not turn or not turn.end:
@@ -97,7 +107,7 @@ def _climaxes(counts: Counts, request: Request, phrases: list[Phrase]) -> list[C
     notes = notes * ((bounds.low <= pitches) & (pitches <= bounds.high))
     lowest = max(request.primer.pitches) + 1 if request.primer else 0
     share_above = np.cumsum(notes[::-1])[::-1] / max(notes.sum(), 1)
-    high = pitches[(notes > 0) & (pitches >= lowest) & (share_above <= 0.3)][:4].tolist()
+    high = pitches[(notes > 0) & (pitches >= lowest) & (share_above <= share)][:4].tolist()
     step = request.meter.strong if turn.end - turn.start > request.meter.bar else request.meter.beat
     peaks = range(turn.start, turn.end, step)
     peaks = peaks[1:-1] or peaks[-1:]
