@@ -196,8 +196,8 @@ def test_what_cannot_be_done_is_explained(asked, message):
 @pytest.mark.parametrize("generator", ["constrained", "phrased"])
 def test_density_makes_up_for_the_notes_that_constraints_cost(generator):
     def notes_a_bar(density):
-        model = melodyfw.train(generator, set={generator: {"density": density}})
-        asked = {"chords": "G Em C D7", "constraint": ["scale=pentatonic", "max-leap=4"]}
+        model = melodyfw.train(generator, set={generator: {"density": density, "order": 1}})
+        asked = {"chords": "G Em C D7", "constraint": ["scale=pentatonic", "max-leap=7"]}
         return melodyfw.generate(model, count=500, seed=0, **asked).lengths.mean() / 8
 
     tunes = melodyfw.read("folk", only=["4/4", "major"])

@@ -37,6 +37,7 @@ from melodyfw.music.melody import Header, Melody, MeterChange, Note
 from melodyfw.music.passages import Passages
 from melodyfw.music.pitch import fifths_of, parse_pitch, pitch_class, pitch_name, spell, spelling_of
 from melodyfw.music.ragged import Array, Floats, Ints, Ragged, offsets_of, ranks
+from melodyfw.music.sounding import chords_at, every, pitches_at, strong_beats, tone_masks
 from melodyfw.music.time import QUARTER, Meter, parse_tempo, parse_ticks, prevailing
 from melodyfw.music.topline import top_line
 from melodyfw.music.transposition import transpose
@@ -128,11 +129,13 @@ __all__ = [
     "call_compiled",
     "cell_text",
     "chord_name",
+    "chords_at",
     "convert",
     "counted",
     "cut_at",
     "estimate_keys",
     "events_of",
+    "every",
     "excerpt",
     "facts",
     "fifths_of",
@@ -156,6 +159,7 @@ __all__ = [
     "parse_ticks",
     "pitch_class",
     "pitch_name",
+    "pitches_at",
     "places_in_bar",
     "plain",
     "plain_data",
@@ -169,8 +173,10 @@ __all__ = [
     "score",
     "spell",
     "spelling_of",
+    "strong_beats",
     "table",
     "text_cell",
+    "tone_masks",
     "top_line",
     "train",
     "transpose",

@@ -32,6 +32,7 @@ from melodyfw.runs.scoring import Scorer
 from melodyfw.runs.sets import load_corpus, recipes_of
 from melodyfw.runs.setup import Setup
 from melodyfw.runs.stored import Run, open_run
+from melodyfw.workers import in_order
 
 Source: TypeAlias = str | os.PathLike[str]
 Tunes: TypeAlias = Source | Melody | Melodies | Iterable[Melody]
@@ -89,11 +90,12 @@ def train(generator: str | None = None, corpus: Any = None, **settings: Any) -> 
 
 def generate(model: Model, **settings: Any) -> Melodies:
     """The melodies that `run` would give for this model and seed, with no folder."""
-    setup = _setup(settings, *_REQUEST, "seed")
+    setup = _setup(settings, *_REQUEST, "seed", "jobs")
     request = make_request(setup, model.corpus, [model.recipe.generator], (model.key, model.meter))
     seed = new_seed() if setup.experiment.seed is None else setup.experiment.seed
-    chunks = sampled_chunks(model.suited_to(request).sampler, request, seed, model.recipe.label)
-    return Melodies.join([chunk.make().melodies for chunk in chunks])
+    chunks = sampled_chunks(model.suited_to(request), request, seed)
+    samples = in_order([chunk.make for chunk in chunks], setup.experiment.jobs or 1, "Generating")
+    return Melodies.join([sample.melodies for sample in samples])
 
 
 def measure(melodies: Tunes, **settings: Any) -> dict[str, Floats]:

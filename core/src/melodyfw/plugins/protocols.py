@@ -1,6 +1,6 @@
 """What passes between core and the code of a generator, tokeniser or reader."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeAlias, TypeVar
 
 import numpy as np
@@ -11,7 +11,7 @@ from melodyfw.music.batch import Melodies
 from melodyfw.music.chords import Progression
 from melodyfw.music.key import Key
 from melodyfw.music.melody import Header, Melody
-from melodyfw.music.ragged import Ints
+from melodyfw.music.ragged import Floats, Ints
 from melodyfw.music.time import Meter
 
 C = TypeVar("C", bound=Constraint)
@@ -48,6 +48,19 @@ class Training:
     """Every tune as it was read, in its own key."""
 
 
+class Scoring(Protocol):
+    """A criterion that is ready to use."""
+
+    @property
+    def better(self) -> str: ...
+
+    def __call__(self, melodies: Melodies) -> Floats: ...
+
+
+def no_criteria(name: str, tunes: Melodies) -> Scoring:
+    raise LookupError("Criteria are offered only to a sampler's prepare.")
+
+
 @frozen(kw_only=True)
 class Request:
     """What to write. Exactly one of `length` (in notes) and `bars` is set; a primer counts."""
@@ -63,6 +76,8 @@ class Request:
     primer: Melody | None = None
     chords: Progression | None = None
     constraints: tuple[Constraint, ...] = ()
+    criterion: Callable[[str, Melodies], Scoring] = field(default=no_criteria, eq=False, repr=False)
+    """For `prepare`: any installed criterion by name, calibrated on some tunes."""
 
     def constraint(self, kind: type[C]) -> C | None:
         return next((one for one in self.constraints if isinstance(one, kind)), None)
@@ -83,13 +98,15 @@ class Sample:
 
     melodies: Melodies
     tallies: Mapping[str, int] = field(factory=dict)
+    curves: Mapping[str, Floats] = field(factory=dict)
+    """Such as fitness by generation, as a mean over these melodies."""
 
 
 class Sampler(Protocol):
     """A fitted generator: an attrs class of arrays and plain values, which core can save.
 
     It may also have `prepare(request)`, which a run calls once, before it writes anything. The
-    chunks are then sampled from what that returns.
+    chunks are then sampled from what that returns. A `remark` on its training is shown in the run.
     """
 
     @classmethod

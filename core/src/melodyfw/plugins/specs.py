@@ -45,6 +45,8 @@ class Generator(Spec):
     """The parts of a request that it honours, besides count, key, metre and tempo."""
     in_bars: bool = False
     """It thinks in bars, so a run with it defaults to eight bars and the folk tunes."""
+    chunk: int = 8192
+    """The most melodies to ask of it at once. A slow one asks for fewer, to share out its work."""
     tokeniser: str | None = None
     """Its usual tokeniser; None if it works on notes and takes no tokeniser."""
     preset: Mapping[str, Any] = field(factory=dict)

@@ -55,6 +55,7 @@ def write_results(
 ) -> None:
     """Stores chunks as they come, and adds their tallies to the manifest's `sets`."""
     scores = {label: {name: np.empty(s["count"]) for name in columns} for label, s in sets.items()}
+    curves: dict[str, dict[str, Any]] = {label: {} for label in sets}
     table = folder / "scores.csv.partial"
     with table.open("wb") as rows:
         rows.write(",".join(["generator", "melody", *columns]).encode() + b"\n")
@@ -67,5 +68,13 @@ def write_results(
             for name, column in result.scores.items():
                 scores[label][name][start : start + len(column)] = column
             sets[label].setdefault("tallies", Counter()).update(result.tallies)
+            for name, curve in result.curves.items():
+                share = sets[label]["chunks"][number] / sets[label]["count"]
+                curves[label][name] = curves[label].get(name, 0) + share * curve
+    if any(curves.values()):
+        lists = {
+            k: {name: c.round(6).tolist() for name, c in some.items()} for k, some in curves.items()
+        }
+        replace_text(folder / "curves.json", json.dumps(lists) + "\n")
     archive.save(folder / "scores.npz", "scores", scores)
     table.replace(folder / "scores.csv")

@@ -65,6 +65,7 @@ class Recipe:
             sampler = self.sampler_class().fit(
                 Training(tunes, key, meter, codec, corpus), self.options
             )
+        selection = "; ".join(filter(None, (selection, getattr(sampler, "remark", ""))))
         return Model(self, sampler, corpus, corpus_name, key, meter, len(tunes), selection)
 
     def sampler_class(self) -> Any:

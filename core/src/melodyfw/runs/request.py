@@ -1,6 +1,7 @@
 """From an experiment's settings to the request that generators get."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from attrs import evolve
@@ -18,6 +19,7 @@ from melodyfw.music.melody import Melody
 from melodyfw.music.time import QUARTER, Meter
 from melodyfw.plugins.protocols import Request
 from melodyfw.plugins.specs import Generator
+from melodyfw.runs.scoring import named_criterion
 from melodyfw.runs.setup import Setup
 from melodyfw.runs.training import select_tunes, usual_style
 
@@ -60,6 +62,7 @@ def make_request(
         tempo=asked.tempo or (primer and primer.tempo) or tempo,
         tempo_is_given=bool(asked.tempo or (primer and primer.tempo)),
         chords=chords,
+        criterion=partial(named_criterion, setup),
     )
     if asked.constraint or chords:
         low, high = np.percentile(select_tunes(corpus, key, meter)[0].pitches, [10, 90]).tolist()

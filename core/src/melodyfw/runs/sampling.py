@@ -12,7 +12,8 @@ from attrs import evolve
 from melodyfw.errors import UserError, at
 from melodyfw.music.batch import Melodies
 from melodyfw.music.melody import Header
-from melodyfw.plugins.protocols import Request, Sample, Sampler
+from melodyfw.plugins.protocols import Request, Sample, Sampler, no_criteria
+from melodyfw.runs.model import Model
 
 _CHUNK_NOTES = 1 << 17
 
@@ -30,14 +31,16 @@ def new_seed() -> int:
 
 def chunk_size(request: Request) -> int:
     notes = request.length or 8 * (request.bars or 1)
-    return min(8192, max(64, _CHUNK_NOTES // notes))
+    return max(64, _CHUNK_NOTES // notes)
 
 
-def sampled_chunks(sampler: Sampler, request: Request, seed: int, label: str) -> list[Chunk]:
+def sampled_chunks(model: Model, request: Request, seed: int) -> list[Chunk]:
+    sampler, label = model.sampler, model.recipe.label
     if hasattr(sampler, "prepare"):
         with at(label):
             sampler = sampler.prepare(request)
-    size = chunk_size(request)
+    size = min(chunk_size(request), model.recipe.generator.chunk)
+    request = evolve(request, criterion=no_criteria)  # not for workers
     counts = [min(size, request.count - start) for start in range(0, request.count, size)]
     return [
         Chunk(count, partial(_sample, sampler, evolve(request, count=count), seed, label, number))

@@ -26,11 +26,26 @@ class Gauge(NamedTuple):
         settings = spec.load(spec.calibrate)(reference(), options) if spec.calibrate else options
         return Gauge(spec, options, settings)
 
+    @property
+    def better(self) -> str:
+        return self.spec.better
+
+    def __call__(self, melodies: Melodies) -> Floats:
+        scores = np.asarray(self.spec.load(self.spec.measure)(melodies, self.settings), float)
+        if scores.shape != (len(melodies),):
+            raise UserError(f"{self.spec.name} is faulty: it must give one number for each melody.")
+        return scores
+
     def to_json(self) -> dict[str, Any]:
         given, settings = settings_of(self.options), settings_of(self.settings)
         learnt = {key: value for key, value in settings.items() if given.get(key) != value}
         about = {"unit": self.spec.unit, "better": self.spec.better}
         return {**about, "options": given, "calibration": learnt}
+
+
+def named_criterion(setup: Setup, name: str, tunes: Melodies) -> Gauge:
+    spec = setup.registry.get(Criterion, name)
+    return Gauge(spec, setup.options(spec)).calibrated(lambda: tunes)
 
 
 @frozen
@@ -62,11 +77,7 @@ class Scorer:
 
     def __call__(self, melodies: Melodies) -> dict[str, Floats]:
         """A column for each criterion and total. A total is missing where any of its parts is."""
-        scores = {}
-        for spec, _, settings in self.criteria:
-            scores[spec.name] = np.asarray(spec.load(spec.measure)(melodies, settings), float)
-            if scores[spec.name].shape != (len(melodies),):
-                raise UserError(f"{spec.name} is faulty: it must give one number for each melody.")
+        scores = {gauge.spec.name: gauge(melodies) for gauge in self.criteria}
         for name, weights in self.totals.items():
             parts = [weight * scores[part] for part, weight in weights.items() if weight]
             scores[name] = np.sum(parts, axis=0) / sum(weights.values())

@@ -146,7 +146,7 @@ def _sampled(model: Model, request: Request, seed: int) -> MelodySet:
     about = model.recipe.to_json()
     about |= {"trained_on": model.trained_on, "of": len(model.corpus), "selection": model.selection}
     label = about.pop("label")
-    return MelodySet(label, sampled_chunks(model.sampler, request, seed, label), about)
+    return MelodySet(label, sampled_chunks(model, request, seed), about)
 
 
 def scored_sets(setup: Setup) -> Sets:

@@ -69,6 +69,11 @@ class Run:
         path = self.folder / "corpus.npz"
         return read_stored(path, "melodies") if self.manifest["corpus"] else None
 
+    def curves(self, label: str) -> dict[str, list[float]]:
+        """What a generator recorded step by step, such as its fitness by generation."""
+        path = self.folder / "curves.json"
+        return dict(json.loads(path.read_bytes())[label]) if path.exists() else {}
+
     def __rich__(self) -> Any:
         from melodyfw.runs.summary import summary
 

@@ -38,6 +38,7 @@ class Result(NamedTuple):
     rows: bytes
     files: dict[str, bytes]
     tallies: Mapping[str, int]
+    curves: Mapping[str, Floats]
 
 
 def process(place: Place, chunk: Chunk, scorer: Scorer, output: Output) -> Result:
@@ -48,7 +49,9 @@ def process(place: Place, chunk: Chunk, scorer: Scorer, output: Output) -> Resul
     if estimated := int(melodies.each(lambda header: header.key_estimated).sum()):
         tallies["keys estimated"] = estimated
     files = _files(place, melodies, output)
-    return Result(place, stored, scores, _rows(place, melodies, scores), files, tallies)
+    return Result(
+        place, stored, scores, _rows(place, melodies, scores), files, tallies, sample.curves
+    )
 
 
 def _rows(place: Place, melodies: Melodies, scores: dict[str, Floats]) -> bytes:

@@ -24,5 +24,5 @@ def balanced(counts: Counts, request: Request, pilot: Callable[[Counts], Melodie
         shortfall = counts.notes_a_tick * (request.ticks - start) * len(melodies) / notes
         if abs(shortfall - 1) < 0.08:
             break
-        counts = evolve(counts, density=float(np.clip(counts.density * shortfall**0.7, 0.5, 4)))
+        counts = evolve(counts, density=float(np.clip(counts.density * shortfall**1.5, 0.5, 4)))
     return counts

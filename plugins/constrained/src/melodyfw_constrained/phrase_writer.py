@@ -55,16 +55,21 @@ class PhraseWriter:
         """Each way to write a phrase, with its chance. Over new chords a sequence follows them."""
         key, chords, names = self.request.key, self.request.chords, phrase.techniques or ("",)
         sequences = [Shift(key, (steps,)) for steps in SEQUENCE_STEPS]
-        if chords and phrase.source is not None and phrase.end and "sequence" in names:
-            source, ticks = self.phrases[phrase.source].start, phrase.end - phrase.start
-            if any((shift := Shift.with_chords(key, chords, source, phrase.start, ticks)).steps):
-                sequences, names = [shift], tuple(name for name in names if name != "repetition")
         shifts = {name: sequences if name == "sequence" else [Shift(key)] for name in names}
-        return {
+        ways = {
             (name, one): 1 / len(shifts) / len(some)
             for name, some in shifts.items()
             for one in some
         }
+        if chords and phrase.source is not None and phrase.end and "sequence" in names:
+            source, ticks = self.phrases[phrase.source].start, phrase.end - phrase.start
+            if any((shift := Shift.with_chords(key, chords, source, phrase.start, ticks)).steps):
+                # The plain ways seldom fit, but are there for when this one breaks a constraint.
+                for plain in [way for way in ways if way[0] in ("repetition", "sequence")]:
+                    ways["sequence", shift] = ways.get(("sequence", shift), 0) + 0.97 * ways[plain]
+                    ways[plain] *= 0.03
+        total = sum(ways.values())
+        return {way: chance / total for way, chance in ways.items()}
 
     def attempt(self, count: int, rng: np.random.Generator) -> Melodies:
         """Those of `count` attempts that meet every constraint, in random order."""

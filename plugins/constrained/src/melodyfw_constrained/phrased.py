@@ -72,7 +72,8 @@ class Phrased:
             [(cause, _)] = writer.failures.most_common(1)
             raise UserError(
                 f'The constraints can be met, but hardly ever in the form "{self.options.form}": '
-                f"attempts fail mostly at {cause}. Relax them, change the form, or use constrained."
+                f"attempts fail mostly at {cause}. Relax them, change the form, lower the order, "
+                "or use constrained."
             )
         style = None if request.tempo_is_given else self.options.style
         return FormPlan(writer, _TEMPOS[style] if style else request.tempo)

@@ -1,0 +1,1 @@
+"""How good an individual is: by the paper, or by agents fitted to the corpus."""

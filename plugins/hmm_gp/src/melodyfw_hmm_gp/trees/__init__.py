@@ -1,0 +1,1 @@
+"""Genetic programming on trees that divide time."""
