@@ -23,7 +23,7 @@ from melodyfw.errors import NotMusic, UserError, at, counted, excerpt, unknown
 from melodyfw.files.cells import cell_text, text_cell
 from melodyfw.files.corpus import Reading
 from melodyfw.files.midi.parts import name_evidence
-from melodyfw.files.midi.read import MidiOptions, retimed_melody
+from melodyfw.files.midi.read import MidiOptions, retimed_melodies
 from melodyfw.files.midi.write import midi_bytes
 from melodyfw.files.output import replace_text
 from melodyfw.files.plain_data import in_quarters, plain_data
@@ -48,6 +48,7 @@ from melodyfw.plugins.options import option
 from melodyfw.plugins.protocols import (
     Codec,
     File,
+    Prediction,
     Request,
     Sample,
     Sampler,
@@ -56,6 +57,7 @@ from melodyfw.plugins.protocols import (
     Training,
 )
 from melodyfw.plugins.specs import (
+    Command,
     Corpus,
     Criterion,
     Evaluator,
@@ -79,6 +81,7 @@ __all__ = [
     "Chord",
     "ChordTones",
     "Codec",
+    "Command",
     "Constraint",
     "Corpus",
     "Criterion",
@@ -107,6 +110,7 @@ __all__ = [
     "Passages",
     "Piece",
     "Pin",
+    "Prediction",
     "Progress",
     "Progression",
     "Ragged",
@@ -168,7 +172,7 @@ __all__ = [
     "read",
     "replace_text",
     "report",
-    "retimed_melody",
+    "retimed_melodies",
     "run",
     "score",
     "spell",

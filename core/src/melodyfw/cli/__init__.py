@@ -6,6 +6,7 @@ import sys
 from typing import NoReturn
 
 from melodyfw.cli.commands import app
+from melodyfw.cli.plugin_commands import add_plugin_commands
 from melodyfw.display import plain
 from melodyfw.errors import UserError
 
@@ -20,6 +21,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
+        add_plugin_commands(app, sys.argv[1:])
         app(prog_name="melodyfw")
     except UserError as error:
         _fail(str(error))

@@ -43,3 +43,8 @@ def melodyfw_formats() -> Iterable[specs.Format]:
 @hookspec
 def melodyfw_corpora() -> Iterable[specs.Corpus]:
     """Collections of tunes that go by name."""
+
+
+@hookspec
+def melodyfw_commands() -> Iterable[specs.Command]:
+    """More commands for `melodyfw`."""

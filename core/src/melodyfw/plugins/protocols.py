@@ -102,6 +102,15 @@ class Sample:
     """Such as fitness by generation, as a mean over these melodies."""
 
 
+class Prediction(NamedTuple):
+    """What a model expected of each note, from the notes before it."""
+
+    pitch: Floats
+    """Shape (notes, 128): the chance of every MIDI number."""
+    rhythm: Floats
+    """The chance of the note's own duration, with the rest after it."""
+
+
 class Sampler(Protocol):
     """A fitted generator: an attrs class of arrays and plain values, which core can save.
 

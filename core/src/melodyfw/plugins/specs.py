@@ -116,6 +116,14 @@ class Corpus(Spec):
     paths: Callable[[str], Iterable[Path]]
 
 
+@frozen(kw_only=True)
+class Command(Spec):
+    """`melodyfw NAME` calls `function`, whose parameters are as typer takes them."""
+
+    kind = "command"
+    function: Code
+
+
 KINDS: dict[str, type[Spec]] = {
     "generators": Generator,
     "tokenisers": Tokeniser,
@@ -124,4 +132,5 @@ KINDS: dict[str, type[Spec]] = {
     "reports": Report,
     "formats": Format,
     "corpora": Corpus,
+    "commands": Command,
 }

@@ -1,5 +1,6 @@
 """Hands each plugin its options, and notices options that no plugin took."""
 
+from collections import ChainMap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -53,7 +54,14 @@ class Setup:
 
     def reading(self, sources: Sequence[str], filtered: bool = True) -> Reading:
         def options(spec: Format) -> Any:
-            return structure(spec.options, self.experiment.set.get(spec.name, {}), spec.name)
+            # A format that shares its suffix and its options with another takes that one's too.
+            alike = [
+                other.name
+                for other in self.registry.all(Format)
+                if other.options is spec.options and {*other.suffixes} & {*spec.suffixes}
+            ]
+            given = [self.experiment.set.get(name, {}) for name in (spec.name, *alike)]
+            return structure(spec.options, ChainMap(*given), spec.name)
 
         batches = [self.inputs[source] for source in sources if source in self.inputs]
         reading = Reading(Melodies.of([]))

@@ -25,7 +25,7 @@ from melodyfw import (
     fifths_of,
     parse_tempo,
     prevailing,
-    retimed_melody,
+    retimed_melodies,
     spelling_of,
     with_bars,
 )
@@ -52,7 +52,6 @@ def read(file: File, options: MidiOptions) -> Iterator[Melody]:
         )
         return np.asarray(lead + np.interp(times, seconds, np.arange(len(beats))) + outside)
 
-    melody = retimed_melody(file.data, options, clock)
     chords: list[Chord] = []
     for time, name in _annotations(file, "chord_midi.txt", _chord):
         if name != (chords[-1].name if chords else chord_name("N")):
@@ -60,18 +59,20 @@ def read(file: File, options: MidiOptions) -> Iterator[Melody]:
                 Chord(name, max(round(4 * float(clock(np.array(time)))), 0) * QUARTER // 4)
             )
     keys = _annotations(file, "key_audio.txt", Key.parse)
-    melody = evolve(
-        melody,
-        chords=tuple(chords),
-        key=prevailing(keys, seconds[-1]),
-        tempo=parse_tempo(f"{60 / np.median(np.diff(seconds)):.2f}"),
-        repairs=melody.repairs + ("kept only the main key",) * (len({key for _, key in keys}) > 1),
+    key, tempo = (
+        prevailing(keys, seconds[-1]),
+        parse_tempo(f"{60 / np.median(np.diff(seconds)):.2f}"),
     )
+    repairs = ("kept only the main key",) * (len({key for _, key in keys}) > 1)
     lines = [(lead + beat) * QUARTER for beat in downbeats]
     bars = [Bar(start, end, Meter((end - start) // QUARTER, 4)) for start, end in pairwise(lines)]
     opening = [Bar(0, lines[0] if lines else usual * QUARTER, Meter(usual, 4))]
     closing = [Bar(lines[-1], lines[-1] + usual * QUARTER, Meter(usual, 4))] if lines else []
-    yield with_bars(melody, [bar for bar in opening if bar.end] + bars + closing)
+    for melody in retimed_melodies(file.data, options, clock):
+        melody = evolve(
+            melody, chords=tuple(chords), key=key, tempo=tempo, repairs=melody.repairs + repairs
+        )
+        yield with_bars(melody, [bar for bar in opening if bar.end] + bars + closing)
 
 
 def _annotations(file: File, name: str, parse: Callable[[str], Any]) -> list[tuple[float, Any]]:

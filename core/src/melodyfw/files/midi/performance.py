@@ -31,8 +31,12 @@ class Part:
     ends: Floats
     repairs: tuple[str, ...] = ()
 
+    @property
+    def place(self) -> str:
+        return f"track {self.track}, channel {self.channel}"
+
     def __str__(self) -> str:
-        return f"track {self.track}, channel {self.channel}" + (self.name and f" ({self.name})")
+        return self.place + (self.name and f" ({self.name})")
 
 
 @define

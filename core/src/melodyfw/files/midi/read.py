@@ -28,29 +28,39 @@ _TRUST, _TRUST_IN_C = 4.0, 1.0
 
 @frozen
 class MidiOptions:
-    track: int | str | None = option(None, "The melody's track: its name, or its number from 1.")
+    track: int | str | None = option(None, "The melody's track: a name, a number from 1, or all.")
     channel: int | None = option(None, "The melody's channel.", low=1, high=16)
 
 
 def read(file: File, options: MidiOptions) -> Iterator[Melody]:
-    played = _with_notes(file.data)
-    if len(played) > 1 and options != MidiOptions():
-        part = choose_part([p for one in played for p in one.parts], options.track, options.channel)
-        played = [one for one in played if part in one.parts]
-    for performance in played:
-        part = choose_part(performance.parts, options.track, options.channel)
-        yield evolve(_melody(performance, part), source=f"track {part.track}")
+    for performance, part in _chosen(file.data, options):
+        yield evolve(_melody(performance, part), source=part.place)
 
 
-def retimed_melody(data: bytes, options: MidiOptions, clock: Callable[[Floats], Floats]) -> Melody:
-    """The bare melody of a file whose beats are known from elsewhere.
+def retimed_melodies(
+    data: bytes, options: MidiOptions, clock: Callable[[Floats], Floats]
+) -> Iterator[Melody]:
+    """The bare notes of a file whose beats are known from elsewhere.
 
     `clock` turns seconds into quarter notes.
     """
-    performance = _with_notes(data)[0]
-    part = choose_part(performance.parts, options.track, options.channel)
-    onsets, ends = (clock(performance.seconds(times)) for times in (part.onsets, part.ends))
-    return _played(performance, evolve(part, onsets=onsets, ends=ends))
+    for performance, part in _chosen(data, options):
+        onsets, ends = (clock(performance.seconds(times)) for times in (part.onsets, part.ends))
+        yield evolve(
+            _played(performance, evolve(part, onsets=onsets, ends=ends)), source=part.place
+        )
+
+
+def _chosen(data: bytes, options: MidiOptions) -> list[tuple[Performance, Part]]:
+    played = _with_notes(data)
+    owners = {part: performance for performance in played for part in performance.parts}
+    if options.track == "all":
+        parts = [part for part in owners if options.channel in (None, part.channel)]
+    elif options != MidiOptions():
+        parts = [choose_part([*owners], options.track, options.channel)]
+    else:
+        parts = [choose_part(performance.parts, None, None) for performance in played]
+    return [(owners[part], part) for part in parts]
 
 
 def _with_notes(data: bytes) -> list[Performance]:

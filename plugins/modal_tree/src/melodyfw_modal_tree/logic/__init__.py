@@ -1,0 +1,1 @@
+"""Modal decision trees over rows of bits. Nothing here knows about music."""

@@ -1,0 +1,134 @@
+"""Grows modal trees and forests, and the flat tree that they are compared with."""
+
+from contextlib import closing
+
+import numpy as np
+from attrs import frozen
+
+from melodyfw import Array, Ints, Progress, call_compiled
+from melodyfw_modal_tree.logic.intervals import GLOBAL, WHOLE, relation_codes, some_point
+from melodyfw_modal_tree.logic.splits import Scratch, Table, best_split, decide, fill
+from melodyfw_modal_tree.logic.tree import NO, YES, Forest
+
+_LEAST_GAIN = 0.002
+_SAMPLED = 0.7
+
+
+@frozen
+class Learning:
+    leaf: int = 20
+    evidence: float = 10
+    """The least that a split must gain in all, as n times its gain in nats."""
+    depth: int | None = None
+    anchored: bool = True
+    lags: bool = True
+
+
+REFERENCE = Learning(leaf=4, evidence=0, lags=False)
+"""The pruning of ModalDecisionTrees.jl."""
+
+
+def grow_tree(
+    words: Array,
+    steps: int,
+    labels: Ints,
+    classes: int,
+    how: Learning,
+    rng: np.random.Generator | None = None,
+) -> Forest:
+    """`words` has shape (instances, rows). With `rng`, each node sees a random half of the rows."""
+    table, labels = _table(words, steps, how), np.ascontiguousarray(labels, np.int64)
+    scratch, all_rows = (
+        Scratch.of(len(table.relations), classes, len(words)),
+        np.arange(len(words.T)),
+    )
+    nodes, counts = list[list[int]](), []
+    waiting = [(np.arange(len(words)), 0, -1, NO)]
+    while waiting:
+        instances, depth, parent, answer = waiting.pop()
+        if parent >= 0:
+            nodes[parent][answer] = len(nodes)
+        nodes.append([-1] * 6)
+        counts.append(np.bincount(labels[instances], minlength=classes))
+        if (
+            counts[-1].max() == len(instances)
+            or depth == how.depth
+            or len(instances) < 2 * how.leaf
+        ):
+            continue
+        if parent < 0 or answer == YES:  # a no keeps its worlds, and so its table
+            call_compiled(fill, table, instances, parent < 0)
+        rows = np.sort(rng.permutation(all_rows)[: (len(all_rows) + 1) // 2]) if rng else all_rows
+        gain, column, *test = call_compiled(
+            best_split, table, instances, labels, rows, how.leaf, some_point(steps), scratch
+        )
+        if column >= 0 and gain >= max(how.evidence, _LEAST_GAIN * len(instances)):
+            nodes[-1][:YES] = [table.relations[column], *test]
+            yes = call_compiled(decide, table, instances, column, *test)
+            waiting += [
+                (instances[~yes], depth + 1, len(nodes) - 1, NO),
+                (instances[yes], depth + 1, len(nodes) - 1, YES),
+            ]
+    return Forest(
+        np.array(nodes), np.array(counts, float), np.zeros(1, np.int64), steps, how.anchored
+    )
+
+
+def _table(words: Array, steps: int, how: Learning) -> Table:
+    relations, filled = relation_codes(steps, how.lags), words != 0
+    worlds = np.zeros((len(words), steps), np.uint64)
+    worlds[:, -1] = how.anchored << steps - 1
+    entry = np.where(filled, np.cumsum(filled, dtype=np.int32).reshape(filled.shape) - 1, -1)
+    reaches = np.zeros((len(words), len(relations)), bool)
+    ranks = np.empty((filled.sum(), len(relations), 2), np.int16)
+    return Table(np.ascontiguousarray(words), steps, relations, worlds, reaches, entry, ranks)
+
+
+def grow_forest(
+    words: Array, steps: int, labels: Ints, classes: int, how: Learning, trees: int
+) -> Forest:
+    """Each tree learns from 70% as many instances, drawn with replacement from a fixed seed."""
+    grown, rng = [], np.random.default_rng(0)
+    with closing(Progress("Growing trees", trees)) as progress:
+        for _ in range(trees):
+            drawn = np.sort(rng.integers(len(words), size=max(1, round(_SAMPLED * len(words)))))
+            grown.append(grow_tree(words[drawn], steps, labels[drawn], classes, how, rng))
+            progress.advance()
+    return Forest.of(grown)
+
+
+def cells_of(words: Array, steps: int) -> Array:
+    """Shape (instances, rows × steps)."""
+    bits = np.unpackbits(
+        np.ascontiguousarray(words, "<u8").view(np.uint8), axis=1, bitorder="little"
+    )
+    return bits.reshape(len(words), -1, 64)[:, :, :steps].reshape(len(words), -1)
+
+
+def grow_flat_tree(words: Array, steps: int, labels: Ints, classes: int, how: Learning) -> Forest:
+    """scikit-learn's entropy tree on single cells, each of which is a question about one lag."""
+    from sklearn.tree import DecisionTreeClassifier
+
+    learner = DecisionTreeClassifier(
+        criterion="entropy",
+        min_samples_leaf=how.leaf,
+        max_depth=how.depth,
+        min_impurity_decrease=how.evidence / np.log(2) / len(words),
+        random_state=0,
+    )
+    tree = learner.fit(cells_of(words, steps), labels).tree_
+    row, step = np.divmod(tree.feature, steps)
+    columns = [
+        GLOBAL + steps - step,
+        row,
+        0 * row,
+        WHOLE + 0 * row,
+        tree.children_right,
+        tree.children_left,
+    ]
+    counts = np.zeros((tree.node_count, classes))
+    counts[:, learner.classes_] = np.rint(tree.value[:, 0] * tree.n_node_samples[:, None])
+    nodes = np.where(tree.children_left[:, None] < 0, -1, np.stack(columns, axis=1)).astype(
+        np.int64
+    )
+    return Forest(nodes, counts, np.zeros(1, np.int64), steps, anchored=True)
