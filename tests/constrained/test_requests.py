@@ -179,6 +179,10 @@ def test_triplets_and_rests_only_where_the_corpus_has_them():
         ({"constraint": "range=G5"}, "Write it like range=D4..G5"),
         ({"constraint": "scale=pentatonik"}, "Did you mean 'pentatonic'"),
         ({"constraint": "rewrite=2"}, "whole melody as --primer"),
+        ({"constraint": "pin=bar 1: R"}, "has no rests"),
+        ({"constraint": "end-length=9"}, "no note that long"),
+        ({"chords": "C - F G"}, "Hold with %"),
+        ({"primer": "G4 A4"}, "pitch:quarters"),
         ({"chords": "C Hm"}, "'Hm' is not a known chord"),
         (
             {"bars": 999, "set": {"constrained": {"memory": 2}}},
@@ -214,6 +218,8 @@ def test_density_makes_up_for_the_notes_that_constraints_cost(generator):
         ("Dm7 G7 C", "C major"),
         ("Em Am B7 Em", "E minor"),
         ("Eb Ab", "Eb major"),
+        ("C7 F7 C7 G7 F7 C7", "C major"),
+        ("C Ab Bb C", "C major"),
     ],
 )
 def test_chords_give_the_key(chords, key):
@@ -228,3 +234,46 @@ def test_a_copy_limit_too_large_for_memory_is_refused(data):
         melodyfw.run(
             generator="constrained", corpus=data / "pop909", bars=32, constraint="max-copy=6"
         )
+
+
+@pytest.mark.parametrize("generator", ["constrained", "phrased"])
+@pytest.mark.parametrize(
+    "asked",
+    [
+        {"chords": "C G Am F F C G G Am Em F C Dm G C C"},
+        {"chords": "C C C C F F C C G F C G"},
+        {"chords": "C F G C", "primer": "C4:1 D4:1 E4:1 F4:1"},
+        {"chords": "C G Am Em F C F G", "primer": "E4:2 D4:2"},
+        {"key": "G", "primer": "R:3 D4:1 G4:2 B4:1"},
+        {"key": "G", "primer": "D5:1 G5:1 F#5:2"},
+        {"constraint": "contour=G2 D3 G2"},
+    ],
+)
+def test_everyday_requests_work_with_the_defaults(generator, asked):
+    assert (
+        len(
+            {
+                tune.notes
+                for tune in melodyfw.generate(melodyfw.train(generator), count=20, seed=0, **asked)
+            }
+        )
+        > 15
+    )
+
+
+def test_held_chords():
+    for chords in ("C | | F | G", "C % F G", "| C / | - | F | G |"):
+        [tune] = melodyfw.generate(melodyfw.train("constrained"), chords=chords, bars=4, count=1)
+        assert [(name, at // QUARTER) for name, at in tune.chords] == [
+            ("C", 0),
+            ("F", 8),
+            ("G", 12),
+        ]
+
+
+def test_a_scale_sets_the_mode_and_its_missing_notes_are_named(caplog):
+    melodies = melodyfw.generate(
+        melodyfw.train("constrained", "folk"), key="C", constraint="scale=blues", seed=0
+    )
+    assert (str(melodies[0].key), set(melodies.pitches % 12)) == ("C minor", {0, 3, 5, 7, 10})
+    assert "no Gb" in caplog.text

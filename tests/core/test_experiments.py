@@ -32,7 +32,7 @@ def run_file(text, **settings):
         ('generator = "a.b=markov"', "names a folder"),
         ('generator = "scorecard"', "listed under evaluator"),
         ('disable = "motiv"', "Did you mean 'motif'"),
-        ("[set.markov]\norder = 3", "not part of this run"),
+        ("[set.markov]\norder = 3", "does not train or use"),
         ("[set.markov2]\norder = 3", "preset"),
         ("[set.tonik]\nrule = 'paper'", "Did you mean 'tonic'"),
         ("[set.tonic]\nrlue = 'paper'", "Did you mean 'rule'"),

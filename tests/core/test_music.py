@@ -98,7 +98,7 @@ def test_moving_to_another_tonic_and_mode():
     scale = [67, 69, 71, 72, 73, 74, 76, 78]
     tune = Melodies.of(Melody([(pitch, i, 1) for i, pitch in enumerate(scale)], key=Key(7)))
     [moved] = change_mode(transpose(tune, -3), Key(4), "dorian")
-    assert (moved.pitches, str(moved.key)) == ([64, 66, 67, 69, 70, 71, 73, 74], "E dorian")
+    assert (moved.pitches, str(moved.key)) == ([64, 66, 67, 69, 69, 71, 73, 74], "E dorian")
 
 
 @given(

@@ -113,3 +113,36 @@ def test_stored_data_is_checked():
     manifest.write_text(manifest.read_text().replace('"format": 1', '"format": 99'))
     with pytest.raises(UserError, match="format 99"):
         melodyfw.open_run("r")
+
+
+def test_a_runs_folder_stands_for_its_melodies_alone():
+    run = melodyfw.run(count=5)
+    assert melodyfw.read(run.folder).digest() == run.melodies("markov2").digest()
+
+
+@pytest.mark.parametrize("generator", ["markov2", "constrained", "phrased", "modal-tree"])
+def test_a_primers_closing_rest_is_kept(generator):
+    run = melodyfw.run(generator=generator, primer="G4:1 A4:1 B4:1 R:1", count=20)
+    assert min(melody.notes[3].onset for melody in run.melodies(generator)) == 4 * QUARTER
+    assert melodyfw.run(run.folder / "experiment.toml").melodies(generator) == run.melodies(
+        generator
+    )
+
+
+@pytest.mark.parametrize("settings", [{"only": "3/4"}, {"set": {"markov2": {"order": 1}}}])
+def test_a_saved_model_is_not_silently_changed(settings):
+    with pytest.raises(UserError, match="A saved model"):
+        melodyfw.run(model=melodyfw.train(), **settings)
+
+
+def test_a_compound_metre_learns_from_one_with_its_beat():
+    assert "6/8; no tune is in 12/8" in melodyfw.train("markov2", "folk", meter="12/8").selection
+
+
+def test_python_takes_text_for_keys_and_lists_for_paths():
+    assert melodyfw.measure(parse_notes("A4:1 G4:1", key="G", meter="3/4"))["tonic"] == [1]
+    assert (
+        len(melodyfw.read(["folk", "minuet"]))
+        == len(melodyfw.measure(["folk", "minuet"])["tonic"])
+        == 23
+    )

@@ -45,6 +45,7 @@ def test_repeats(body, played):
         ("G|:C2|D:|", "R:1 G4:1 | C4:2 | D4:1 | [2/4] C4:2 | D4:1"),
         ("|:G|C2|D:|", "R:1 G4:1 | C4:2 | D4:1 G4:1 | C4:2 | D4:1"),
         ("C2|\n\nA fine tune, from Ed.", "C4:2"),
+        ("C2|]\nWords by Fred", "C4:2"),
         ("C2|\nH:made up\nw:a b\n\nD2|", "C4:2 | D4:2"),
         ("[K:F phr]G2|[K:C octave=-1]G2|G2", "F#4:2 | G3:2 | G3:2"),
         ('"D/f+"C"Cd"D|"(A7)""Fa"E2', "[D/F#] C4:1 [Cdim] D4:1 | [A7] E4:2"),
@@ -102,3 +103,21 @@ def test_music21s_collections(caplog):
     assert "licences" in caplog.text
     with pytest.raises(UserError, match="Did you mean 'essenFolksong'"):
         melodyfw.read("music21:essenfolksongs")
+
+
+def test_kerns_modes_and_expansion_lists():
+    Path("a.krn").write_text(
+        "**kern\n*>[A,A1,A,A2]\n*M2/4\n*d:dor\n*>A\n=1\n4d\n4e\n*>A1\n=2\n2a\n=3:|!\n*>A2\n2dd\n==\n*-\n"
+    )
+    [tune] = melodyfw.read("a.krn")
+    assert (format_notes(tune), str(tune.key)) == (
+        "D4:1 E4:1 | A4:2 | D4:1 E4:1 | D5:2",
+        "D dorian",
+    )
+
+
+def test_cue_notes_are_silent():
+    [path] = melodyfw.convert(melodyfw.parse_notes("G5:1 C4:1"), "a.musicxml")
+    path.write_text(path.read_text().replace("<note>", "<note><cue/>", 1))
+    [tune] = melodyfw.read(path)
+    assert (format_notes(tune), tune.repairs) == ("R:1 C4:1", ("left out cue notes",))

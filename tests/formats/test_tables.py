@@ -16,6 +16,7 @@ def read(name, text):
     [
         ("a.csv", "pitch,onset,duration\n60,0,1\n66,1.5,0.3333\n"),
         ("a.csv", "My tune;;\n\nNote;Start (beats);End\r\nC4;0;1\r\n;;\r\nF#4;1,5;1,8333\r\n"),
+        ("a.csv", "name,pitch,offset,quarterLength\nC4,60,0,1\nF#4,66,1.5,1/3"),
         ("a.tsv", "Pitch\tLength\nC4\t1\nrest\t.5\nGb4\t1/3"),
         ("a.csv", ',velocity,MIDI note,onset,dur\n0,90, "66.0",1.5,0.333\n1,90,60,0,1E+00'),
         (
@@ -37,6 +38,7 @@ def test_tables_as_people_make_them(name, text):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
+        ("a.csv", "bar,beat,pitch,duration\n1,2,60,1", "Add an onset column"),
         ("a.csv", "pitch,onset\n60,0", "none called duration"),
         ("a.csv", "pitch,start (s),duration\n60,0,1", "must be in quarter notes"),
         ("a.csv", "pitch,onset,duration\n60,0,480", "ticks or milliseconds"),
@@ -53,3 +55,7 @@ def test_tables_as_people_make_them(name, text):
 def test_what_is_ambiguous_is_refused(name, text, cause):
     with pytest.raises(UserError, match=cause):
         read(name, text)
+
+
+def test_a_mode_column_completes_the_key():
+    assert str(read("a.csv", "pitch,duration,key,mode\n60,1,A,minor")[0].key) == "A minor"

@@ -78,7 +78,7 @@ def test_the_minuets(name, pitches, pairs, triples):
 def test_any_tokeniser_at_any_order_stays_in_key_and_range(tokeniser, order):
     model = melodyfw.train("markov", tokeniser=tokeniser, set={"markov": {"order": order}})
     melodies = melodyfw.generate(model, count=50, length=200, key="E dorian", seed=0)
-    assert np.isin(melodies.pitches % 12, Key.parse("E dorian").scale).mean() > 0.9  # and C#
+    assert np.isin(melodies.pitches % 12, Key.parse("E dorian").scale).all()
     assert np.ptp(melodies.pitches) <= 21
     assert set(melodyfw.generate(model, length=1).lengths) == {1}
 

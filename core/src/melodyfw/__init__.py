@@ -9,6 +9,7 @@ from melodyfw.constraints.events import REST, Events, events_of
 from melodyfw.constraints.rules import (
     ChordTones,
     Constraint,
+    Contour,
     End,
     EndLength,
     MaxCopy,
@@ -16,6 +17,7 @@ from melodyfw.constraints.rules import (
     Pin,
     Range,
     Rewrite,
+    Scale,
 )
 from melodyfw.constraints.words import CONSTRAINTS
 from melodyfw.display import facts, plain, table
@@ -83,6 +85,7 @@ __all__ = [
     "Codec",
     "Command",
     "Constraint",
+    "Contour",
     "Corpus",
     "Criterion",
     "End",
@@ -122,6 +125,7 @@ __all__ = [
     "Run",
     "Sample",
     "Sampler",
+    "Scale",
     "Skipped",
     "Tokeniser",
     "Tokens",

@@ -8,11 +8,11 @@ import logging
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
-from melodyfw.errors import UserError, counted, unknown
+from melodyfw.errors import UserError, counted, excerpt, unknown
 from melodyfw.files.corpus import Reading
 from melodyfw.files.output import check_new
 from melodyfw.music.batch import Melodies
@@ -90,6 +90,8 @@ def train(generator: str | None = None, corpus: Any = None, **settings: Any) -> 
 
 def generate(model: Model, **settings: Any) -> Melodies:
     """The melodies that `run` would give for this model and seed, with no folder."""
+    if not isinstance(model, Model):
+        raise UserError(f"generate takes a model from train or load_model, not {excerpt(model)}.")
     setup = _setup(settings, *_REQUEST, "seed", "jobs")
     request = make_request(setup, model.corpus, [model.recipe.generator], (model.key, model.meter))
     seed = new_seed() if setup.experiment.seed is None else setup.experiment.seed
@@ -103,10 +105,11 @@ def measure(melodies: Tunes, **settings: Any) -> dict[str, Floats]:
     setup = _setup(settings, "corpus", "evaluator", "enable", "disable", "set", "jobs")
     scorer = Scorer.of(setup)
     setup.check_all_used(setup.experiment.disable)
-    if isinstance(melodies, str | os.PathLike):
-        batch = load_corpus(setup, [os.fspath(melodies)])[0]
+    paths = melodies if isinstance(melodies, list | tuple) else [melodies]
+    if paths and all(isinstance(path, str | os.PathLike) for path in paths):
+        batch = load_corpus(setup, list(map(str, paths)))[0]
     else:
-        batch = Melodies.of(melodies)
+        batch = Melodies.of(cast(Melodies, melodies))
     corpus = load_corpus(setup, setup.experiment.corpus)[0] if setup.experiment.corpus else batch
     scorer = scorer.calibrated(lambda: corpus)
     step = max(1, _MEASURED_AT_ONCE * len(batch) // max(len(batch.pitches), 1))
@@ -123,7 +126,7 @@ def inspect(*paths: Source, **settings: Any) -> Reading:
 
 def read(*paths: Source, **settings: Any) -> Melodies:
     """The melodies of `inspect`. It is an error if there are none."""
-    return inspect(*paths, **settings).required([os.fspath(path) for path in paths])
+    return inspect(*paths, **settings).required([str(path) for path in paths])
 
 
 def convert(source: Tunes, target: Source, **settings: Any) -> list[Path]:
@@ -167,7 +170,7 @@ def _setup(settings: dict[str, Any], *allowed: str, stored: Experiment | None = 
     for name, kind in (("corpus", "corpus"), ("model", "model"), ("score", "set")):
         if settings.get(name) is not None:
             settings[name] = sources(settings[name], kind)
-    if isinstance(settings.get("primer"), Melody):
+    if isinstance(settings.get("primer"), Melody | Melodies):
         settings["primer"] = source(settings["primer"], "primer")
     for name in ("key", "meter"):
         if isinstance(settings.get(name), Key | Meter):

@@ -1,13 +1,18 @@
 """What core itself plugs in, through the same hooks as any plugin."""
 
+from collections.abc import Iterator
 from pathlib import Path
+
+from attrs import evolve
 
 from melodyfw.builtin import tokenisers
 from melodyfw.errors import UserError
 from melodyfw.files import archive, text
 from melodyfw.files.midi import read as midi
 from melodyfw.files.midi.write import midi_bytes
+from melodyfw.music.melody import Melody
 from melodyfw.plugins.hooks import hookimpl
+from melodyfw.plugins.protocols import File
 from melodyfw.plugins.specs import Corpus, Format, Tokeniser
 
 _ALL_LOSE = "the place in the bar, and whole bars of silence"
@@ -51,6 +56,7 @@ def melodyfw_formats() -> list[Format]:
             "midi",
             "Standard MIDI files.",
             suffixes=(".mid", ".midi", ".kar", ".rmi", ".smf"),
+            only_read=(".rmi",),
             options=midi.MidiOptions,
             read=midi.read,
             write=midi_bytes,
@@ -68,7 +74,7 @@ def melodyfw_formats() -> list[Format]:
             "npz",
             "Melodies as a run stores them.",
             suffixes=(".npz",),
-            read=lambda file, _: archive.unpack("melodies", file.data),
+            read=_read_stored,
         ),
     ]
 
@@ -80,6 +86,11 @@ def melodyfw_corpora() -> list[Corpus]:
         _corpus("minuet-study", "The Minuet as the Markov-orders study entered it."),
         _corpus("folk", "Well-known public-domain tunes with chords (model-labelled)."),
     ]
+
+
+def _read_stored(file: File, options: object) -> Iterator[Melody]:
+    for number, melody in enumerate(archive.unpack("melodies", file.data), 1):
+        yield evolve(melody, source=f"melody {number}")
 
 
 def _corpus(name: str, summary: str) -> Corpus:

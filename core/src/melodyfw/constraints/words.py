@@ -50,6 +50,15 @@ def constraint_name(text: str) -> str:
     return name
 
 
+def mode_of_scale(texts: tuple[str, ...]) -> str | None:
+    """The mode that a named scale among the constraints belongs to."""
+    for text in texts:
+        name = re.sub(r"[\s_]+", "-", text.partition("=")[2].strip().lower())
+        if constraint_name(text) == "scale" and name in _SCALES:
+            return name if name in MODES else "major" if 4 in _SCALES[name] else "minor"
+    return None
+
+
 def parse_constraints(texts: tuple[str, ...], frame: Frame) -> tuple[rules.Constraint, ...]:
     names = list(map(constraint_name, texts))
     found = {}

@@ -69,6 +69,10 @@ def _walk(top: str, named: bool) -> Iterator[Found]:
     if not Path(top).is_dir():
         yield Found(top, top, named)
         return
+    if is_run(top):  # not its corpus, nor its saved files over again
+        if not exists(Path(top, "scores.csv")):
+            raise UserError(f"The run in {top} did not finish.")
+        top = str(Path(top, "melodies"))
     seen = set()
     failures: list[OSError] = []
     for folder, folders, names in os.walk(top, onerror=failures.append, followlinks=True):

@@ -22,6 +22,7 @@ _FIELDS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "key": ("key", Key.parse),
     "meter": ("meter", Meter.parse),
     "metre": ("meter", Meter.parse),
+    "time": ("meter", Meter.parse),
     "tempo": ("tempo", parse_tempo),
 }
 # A comma between digits is a decimal mark; anywhere else it parts two notes.
@@ -78,6 +79,8 @@ def _is_field(line: str) -> re.Match[str] | None:
 def parse_notes(text: str, **header: Any) -> Melody:
     """One melody. Keywords such as `key` and `name` go to its header."""
     notes: list[tuple[int, int, int]] = []
+    if "|:" in text or ":|" in text:
+        raise UserError("Typed notes have no repeat signs. Write the passage out, or use ABC.")
     chords, changes, now, tied = [], [], 0, False
     for word in _WORD.findall(re.sub(r"(?<!\s)\s*:\s*", ":", text)):
         if word[0] != "[" or word[-1] != "]":
@@ -96,6 +99,7 @@ def parse_notes(text: str, **header: Any) -> Melody:
         raise UserError("It holds no notes.")
     if changes and changes[0].onset == 0:
         header["meter"] = changes.pop(0).meter
+    header["closing_rest"] = now - notes[-1][1] - notes[-1][2]
     return Melody(notes, chords=tuple(chords), meter_changes=tuple(changes), **header)
 
 
@@ -111,6 +115,8 @@ def _event(word: str) -> tuple[int | None, int]:
 
 def format_notes(melody: Melody) -> str:
     """The line that `parse_notes` reads, with bar lines if the metre is known."""
+    if not isinstance(melody, Melody):
+        raise UserError("format_notes takes one melody, such as melodies[0].")
     signature = melody.key.signature if melody.key else 0
     marks = defaultdict(list)
     for bar in list(bars_of(melody, melody.end))[1:] if melody.meter else ():
@@ -118,7 +124,7 @@ def format_notes(melody: Melody) -> str:
     for mark, onset in (*melody.meter_changes, *melody.chords):
         marks[onset].append(f"[{mark}]")
     words = []
-    for pitch, start, stop, tied in cut_at(melody, marks):
+    for pitch, start, stop, tied in cut_at(melody, [*marks, melody.end + melody.closing_rest]):
         name = "R" if pitch is None else pitch_name(pitch, signature)
         words += [*marks.pop(start, []), f"{name}:{quarters_text(stop - start)}{'~' * tied}"]
     return " ".join([*words, *(mark for last in marks.values() for mark in last)])

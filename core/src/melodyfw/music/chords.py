@@ -147,13 +147,22 @@ class Progression(NamedTuple):
 
 def parse_progression(text: str, bar: int) -> Progression:
     """A chord a bar, as in "C Am F G7". With bar lines, as in "C | F G7", they share a bar."""
-    bars = [words for part in text.replace(",", " ").split("|") if (words := part.split())]
-    if not bars:
-        raise UserError('The chords are empty. Write them like "C Am F G7".')
-    bars = bars if "|" in text else [[word] for word in bars[0] if word not in "-–"]
+    words = text.replace(",", " ").replace("–", "-").split()
+    if "|" in text:
+        bars = [
+            part.split() or ["%"]
+            for part in " ".join(words).replace("||", "|").strip("| ").split("|")
+        ]
+    elif "-" in words and {*words[1::2]} != {"-"}:
+        raise UserError(f"In {excerpt(text)}, a dash may part chords or hold one. Hold with %.")
+    else:
+        bars = [[word] for word in words if word != "-"]
     chords = [
         Chord(chord_name(word), number * bar + place * bar // len(words))
         for number, words in enumerate(bars)
         for place, word in enumerate(words)
+        if word not in ("%", "-", "/")  # these hold the last chord
     ]
+    if not chords or chords[0].onset:
+        raise UserError('The chords must begin with one. Write them like "C Am F G7".')
     return Progression(tuple(chords), len(bars) * bar)

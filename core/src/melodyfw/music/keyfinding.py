@@ -62,7 +62,7 @@ def estimate_keys(melodies: Melodies) -> list[Key]:
 
 
 def key_of_chords(chords: Sequence[Chord]) -> Key | None:
-    """The key that holds most of their notes; among such, one whose own chord opens or closes."""
+    """A key whose own chord opens or closes them, and which holds most of their notes."""
     if not (symbols := [parse_chord(name) for name, _ in chords if name != NO_CHORD]):
         return None
 
@@ -70,7 +70,8 @@ def key_of_chords(chords: Sequence[Chord]) -> Key | None:
         scale = {*key.scale, (key.tonic - 1) % 12}  # a minor key may raise its seventh
         home = [pitch_class(s.root) == key.tonic and key.scale[2] in s.tones for s in symbols]
         foreign = sum(len(symbol.tones - scale) for symbol in symbols)
-        return 0.7 * home[0] + 0.5 * home[-1] + 0.5 * any(home) - foreign
+        frame = 0.7 * home[0] + 0.5 * home[-1] + (home[0] and home[-1]) + 0.5 * any(home)
+        return frame - 1.2 * foreign / len(symbols)
 
     return max(KEYS, key=fit)
 

@@ -31,6 +31,14 @@ class MeterChange(NamedTuple):
     onset: int
 
 
+def _key(key: Key | str | None) -> Key | None:
+    return Key.parse(key) if isinstance(key, str) else key
+
+
+def _meter(meter: Meter | str | None) -> Meter | None:
+    return Meter.parse(meter) if isinstance(meter, str) else meter
+
+
 _shared_chord = lru_cache(1 << 14)(Chord)  # a corpus has the same few at the same few times
 
 
@@ -38,13 +46,15 @@ _shared_chord = lru_cache(1 << 14)(Chord)  # a corpus has the same few at the sa
 class Header:
     """All that is known of a melody besides its notes. None means unknown."""
 
-    key: Key | None = None
+    key: Key | None = field(default=None, converter=_key)
     key_estimated: bool = False
-    meter: Meter | None = None
+    meter: Meter | None = field(default=None, converter=_meter)
     meter_changes: tuple[MeterChange, ...] = ()
     tempo: float | None = None
     """Quarter notes a minute."""
     chords: tuple[Chord, ...] = ()
+    closing_rest: int = 0
+    """Ticks of a rest typed after the last note. A primer's continuation waits for it."""
     name: str = ""
     source: str = ""
     repairs: tuple[str, ...] = ()
@@ -59,6 +69,7 @@ class Header:
             "tempo": self.tempo,
             "chords": [chord.name for chord in self.chords],
             "chord_onsets": [chord.onset for chord in self.chords],
+            "closing_rest": self.closing_rest,
             "name": self.name,
             "source": self.source,
             "repairs": self.repairs,
@@ -73,6 +84,7 @@ class Header:
             meter_changes=tuple(MeterChange(Meter.parse(m), at) for m, at in data["meter_changes"]),
             tempo=data["tempo"],
             chords=tuple(map(_shared_chord, data["chords"], data["chord_onsets"])),
+            closing_rest=data["closing_rest"],
             name=data["name"],
             source=data["source"],
             repairs=tuple(data["repairs"]),

@@ -31,12 +31,14 @@ def _transposed(header: Header, semitones: int) -> Header:
 
 
 def change_mode(melodies: Melodies, source: Key, mode: str) -> Melodies:
-    """Each degree of `source` becomes that degree of `mode`. Notes outside the scale stay."""
+    """Each degree of `source` becomes that degree of `mode`. Major and minor keep accidentals."""
     if mode == source.mode:
         return melodies
     target = Key(source.tonic, mode)
     nudge = np.zeros(12, int)
     nudge[list(source.scale)] = np.subtract(target.steps, source.steps)
+    if mode not in ("major", "minor"):  # a raised seventh or fourth would undo a church mode
+        nudge = target.pitch_at(source.ladder()[0][:12]) - np.arange(12)
 
     def move(tone: int) -> int:
         return int(tone + nudge[tone]) % 12

@@ -88,6 +88,11 @@ class Request:
         return self.bars and self.bars * self.meter.bar
 
     @property
+    def start(self) -> int:
+        """Where the new notes may begin."""
+        return self.primer.end + self.primer.closing_rest if self.primer else 0
+
+    @property
     def header(self) -> Header:
         return Header(key=self.key, meter=self.meter, tempo=self.tempo)
 

@@ -104,6 +104,8 @@ class Format(Spec):
     write: Code | None = None
     write_many: Code | None = None
     """For a file that can hold several: takes melodies in place of one."""
+    only_read: tuple[str, ...] = ()
+    """Those of its suffixes that stand for a variant that it does not write."""
     companions: tuple[str, ...] = ()
     """Files that its reader needs from the same folder. It claims a file only beside the first."""
 

@@ -17,6 +17,11 @@ def target_format(setup: Setup, target: Path) -> tuple[Format, Any]:
     """The format that is named, or else the one that the target's suffix stands for."""
     writers = [spec for spec in setup.registry.all(Format) if spec.write]
     by_suffix = [spec.name for spec in writers if target.suffix.lower() in spec.suffixes]
+    for spec in writers:
+        if target.suffix.lower() in spec.only_read:
+            raise UserError(
+                f"{target.suffix} files are only read. Write {spec.suffixes[0]} instead."
+            )
     if not (names := setup.experiment.format or by_suffix[:1]):
         known = " ".join(spec.suffixes[0] for spec in writers)
         raise UserError(f"End {target} in one of {known}, or for a folder give --format.")

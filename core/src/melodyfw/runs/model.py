@@ -51,7 +51,11 @@ class Recipe:
         }
         if spec.tokeniser is None:
             if tokeniser:
-                raise UserError(f"{name} works on the notes themselves and takes no tokeniser.")
+                raise UserError(
+                    f"{name} works on the notes themselves and takes no tokeniser. Give one to "
+                    "each "
+                    f"other generator instead, as in --set markov2.tokeniser={tokeniser}."
+                )
             return cls(label, spec, options)
         tokeniser = checked(f"{label}.tokeniser", tokeniser or spec.tokeniser, str)
         setup.resolved[label]["tokeniser"] = tokeniser

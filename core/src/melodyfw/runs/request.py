@@ -1,5 +1,6 @@
 """From an experiment's settings to the request that generators get."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -7,7 +8,7 @@ import numpy as np
 from attrs import evolve
 
 from melodyfw.constraints.rules import ChordTones
-from melodyfw.constraints.words import Frame, constraint_name, parse_constraints
+from melodyfw.constraints.words import Frame, constraint_name, mode_of_scale, parse_constraints
 from melodyfw.errors import UserError, at
 from melodyfw.files.sources import exists
 from melodyfw.files.text import looks_like_notes, parse_notes
@@ -41,6 +42,9 @@ def make_request(
         key = key_of_chords(parse_progression(asked.chords, QUARTER).chords)
     if primer and not key:
         key = _primer_key(primer, usual[0] if usual else usual_style(corpus, None, meter)[0])
+    mode_is_open = not primer and len((asked.key or "").strip().rstrip("#b♯♭")) <= 1
+    if (mode := mode_of_scale(asked.constraint)) and mode_is_open and not asked.chords:
+        key = Key((key or (usual[0] if usual else usual_style(corpus, None, meter)[0])).tonic, mode)
     key, meter, tempo = usual_style(corpus, key or (usual and usual[0]), meter)
     chords = parse_progression(asked.chords, meter.bar) if asked.chords is not None else None
     rewriting = "rewrite" in map(constraint_name, asked.constraint)
@@ -71,7 +75,12 @@ def make_request(
         request = evolve(request, constraints=(*rules, *harmony))
     if primer:
         _check_room(primer, request, rewriting)
-        request = evolve(request, primer=Melody.under(request.header, primer.notes))
+        request = evolve(
+            request,
+            primer=Melody.under(
+                evolve(request.header, closing_rest=primer.closing_rest), primer.notes
+            ),
+        )
     for spec in generators:
         _check_supported(setup, spec, request)
     return request
@@ -81,7 +90,9 @@ def _primer(setup: Setup) -> Melody | None:
     if (source := setup.experiment.primer) is None:
         return None
     with at("The primer"):
-        if not exists(source) and looks_like_notes(source):
+        if not exists(source) and (
+            looks_like_notes(source) or re.match(r"(?i)\s*([A-G][#b]?\d(\s|$)|R:\d)", source)
+        ):
             return parse_notes(source)
         melodies = setup.reading([source], filtered=False).required([source])
         if len(melodies) > 1:
@@ -106,7 +117,7 @@ def _whole_melody(
         raise UserError("To rewrite bars, give the whole melody as --primer, and no --length.")
     if melody.meter_changes:
         raise UserError("A melody that changes metre cannot be rewritten. Give one section of it.")
-    bars = -(-melody.end // meter.bar)
+    bars = -(-(melody.end + melody.closing_rest) // meter.bar)
     if (setup.experiment.bars or bars) < bars:
         raise UserError(f"The melody to rewrite has {bars} bars. Leave out --bars.")
     bars = setup.experiment.bars or bars
@@ -118,7 +129,7 @@ def _check_room(primer: Melody, request: Request, rewriting: bool) -> None:
     full = (
         len(primer.notes) >= request.length
         if request.length
-        else primer.end >= (request.ticks or 0)
+        else primer.end + primer.closing_rest >= (request.ticks or 0)
     )
     if full and not rewriting:
         raise UserError(

@@ -89,8 +89,9 @@ def _pin(setup: Setup, source: str) -> str:
 def generated_sets(setup: Setup, recipes: list[Recipe], seed: int) -> Sets:
     asked, (saved, files) = setup.experiment, _saved_models(setup)
     _check_distinct([recipe.label for recipe in (*recipes, *(model.recipe for model in saved))])
-    if asked.tokeniser and not recipes:
-        raise UserError("A saved model keeps its tokeniser. Train another to change it.")
+    for name in ("tokeniser", "only") if not recipes else ():
+        if getattr(asked, name):
+            raise UserError(f"A saved model is already trained. Give --{name} to melodyfw train.")
     generators = [recipe.generator for recipe in (*recipes, *(model.recipe for model in saved))]
     if asked.corpus or not saved:
         corpus, name, sources = load_corpus(setup, asked.corpus, generators)
@@ -101,7 +102,11 @@ def generated_sets(setup: Setup, recipes: list[Recipe], seed: int) -> Sets:
     usual = (saved[0].key, saved[0].meter) if saved else None
     request = make_request(setup, corpus, generators, usual)
     models = [recipe.fit(corpus, name, request.key, request.meter) for recipe in recipes]
-    models += [model.suited_to(request) for model in saved]
+    for model in (model.suited_to(request) for model in saved):
+        elsewhere = f"; from {model.corpus_name}, not the corpus above" * (
+            model.corpus_name != name
+        )
+        models.append(evolve(model, selection=model.selection + elsewhere))
     settings = {
         "generator": asked.generator or tuple(recipe.label for recipe in recipes),
         "model": files,

@@ -42,7 +42,9 @@ class Setup:
     def check_all_used(self, excused: Iterable[str] = ()) -> None:
         for name in sorted(self.experiment.set.keys() - self.resolved.keys() - {*excused}):
             if any(entry.spec.name == name for entry in self.registry.installed()):
-                raise UserError(f"There are options for {name}, which is not part of this run.")
+                saved = " A saved model keeps the options that it was trained with."
+                problem = f"There are options for {name}, which this run does not train or use."
+                raise UserError(problem + saved * bool(self.experiment.model))
             raise unknown("name in the options:", name, self.resolved)
 
     def writer(self, name: str) -> tuple[Format, Any]:

@@ -46,8 +46,9 @@ def select_tunes(corpus: Melodies, key: Key, meter: Meter) -> tuple[Melodies, st
     is recast in it, degree by degree.
     """
     meters = corpus.each(lambda header: header.meter or meter).tolist()
-    like = [other for other in meters if other.bar == meter.bar]
-    found_meter = meter if meter in meters else _commonest(like or meters)
+    same_beat = [other for other in meters if other.beat == meter.beat]
+    like = [other for other in same_beat or meters if other.bar == meter.bar]
+    found_meter = meter if meter in meters else _commonest(like or same_beat or meters)
     in_meter = np.array([other == found_meter for other in meters])
     modes = corpus.each(lambda header: _key(header).mode)
     by_count = [mode for mode, _ in Counter(modes[in_meter].tolist()).most_common()]

@@ -79,6 +79,11 @@ class Memory:
             index = merged[index]
         return distinct[index], allowed
 
+    def forgetting(self, keys: Ints) -> Ints:
+        """The same states, less the oldest symbol of their context."""
+        state = State.unpacked(keys)
+        return state._replace(context=self.counts.trie.links[state.context]).packed()
+
     def chance(self, keys: Ints, pitch: int) -> Floats:
         """Of this pitch or rest next. One that the corpus lacks favours no state."""
         contexts, trie = State.unpacked(keys).context, self.counts.trie

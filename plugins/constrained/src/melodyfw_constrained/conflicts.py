@@ -6,9 +6,11 @@ from itertools import chain, combinations, islice
 from attrs import evolve, frozen
 
 from melodyfw import (
+    QUARTER,
     REST,
     Constraint,
     End,
+    EndLength,
     MaxCopy,
     MaxLeap,
     Meter,
@@ -106,6 +108,7 @@ def _remedies(
         return " or ".join(pitch_name(pitch, request.key.signature) for pitch in pitches)
 
     known = counts.pitches[:-1].tolist()
+    lengths = ", ".join(f"{ticks / QUARTER:.3g}" for ticks in counts.durations)
     bounds = next((item for item in conflict if isinstance(item, Range)), None)
     for item in conflict:
         if isinstance(item, End | Pin) and REST not in item.pitches:
@@ -113,7 +116,8 @@ def _remedies(
             if not wanted:
                 span = f"{names(known[:1])} to {names(known[-1:])}"
                 yield (
-                    f"The corpus, which in this key runs from {span}, has no pitch for {item.text}."
+                    f"The corpus, which in this key runs from {span}, has no pitch for "
+                    f"{item.text}. The option octave moves it."
                 )
             elif bounds and not any(bounds.low <= pitch <= bounds.high for pitch in wanted):
                 below, above = (
@@ -121,6 +125,12 @@ def _remedies(
                     [p for p in wanted if p > bounds.high],
                 )
                 yield f"Widen the range to include {names(below[-1:] + above[:1])}."
+        if isinstance(item, Pin) and item.pitches == {REST} and not counts.by_pitch[-1].any():
+            yield "The corpus has no rests. For a pickup, begin a --primer with one."
+        if isinstance(item, Pin) and item.duration and item.duration not in counts.durations:
+            yield f"The corpus has no note of that length, only of {lengths} quarter notes."
+        if isinstance(item, EndLength) and item.ticks > counts.durations[-1]:
+            yield f"The corpus has no note that long, only of {lengths} quarter notes."
         if isinstance(item, MaxLeap):
             others = [other for other in items if other is not item]
             leaps = range(item.semitones + 1, item.semitones + 13)

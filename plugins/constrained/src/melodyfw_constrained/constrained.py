@@ -1,12 +1,26 @@
 """`constrained`: melodies drawn exactly from the chain, given every constraint."""
 
+import logging
 from collections.abc import Callable
 from typing import Self
 
 import numpy as np
 from attrs import evolve, frozen
 
-from melodyfw import MaxCopy, Melodies, Passages, Pin, Range, Request, Rewrite, Training, UserError
+from melodyfw import (
+    Contour,
+    MaxCopy,
+    Melodies,
+    Passages,
+    Pin,
+    Range,
+    Request,
+    Rewrite,
+    Scale,
+    Training,
+    UserError,
+    pitch_name,
+)
 from melodyfw_constrained.automaton import TooLarge
 from melodyfw_constrained.conflicts import explain_conflict, place_in_words
 from melodyfw_constrained.counts import Counts
@@ -111,10 +125,21 @@ class Constrained:
                 )
         if request.constraint(Rewrite) and any(pin.number is not None for pin in pins):
             raise UserError("Rewriting changes the notes' numbers, so pin by bar and beat instead.")
-        if bounds := request.constraint(Range):
-            return self.counts.moved_to(bounds.low, bounds.high)
         pitches = request.primer.pitches if request.primer else [0, 127]
-        return self.counts.moved_to(min(pitches) - 7, max(pitches) + 7)
+        low, high = min(pitches) - 7, max(pitches) + 7
+        if bounds := request.constraint(Range):
+            low, high = bounds.low, bounds.high
+        elif line := request.constraint(Contour):
+            low, high = round(min(line.points)) - line.band, round(max(line.points)) + line.band
+        counts, scale = self.counts.moved_to(low, high), request.constraint(Scale)
+        if scale and (lacking := {p % 12 for p in scale.pitches} - {*(counts.pitches[:-1] % 12)}):
+            names = ", ".join(
+                pitch_name(60 + tone, request.key.signature)[:-1] for tone in sorted(lacking)
+            )
+            logging.getLogger("melodyfw").warning(
+                "In %s the corpus has no %s, so no melody will.", request.key, names
+            )
+        return counts
 
     def passages(self, counts: Counts, request: Request) -> Passages | None:
         if not (limit := request.constraint(MaxCopy)):

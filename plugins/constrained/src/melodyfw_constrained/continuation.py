@@ -32,7 +32,8 @@ class Continuer:
     def __init__(self, counts: Counts, request: Request, passages: Passages | None) -> None:
         self.counts, self.request, self.passages = counts, request, passages
         memory, pitches = Memory(counts, request.constraint(MaxLeap), None), np.arange(-1, 128)
-        seeds = State(0 * pitches, 0 * pitches, pitches, 0 * pitches).packed()
+        self.memory = memory
+        seeds = State(0 * pitches, 0 * pitches, pitches, np.array([[0], [1]])).packed().ravel()
         usable, self._room = np.ones(len(counts.pitches), bool), counts.options.memory * 2**20
         self.automaton = Automaton.explore(memory, seeds, usable, [], self._room // 4000)
         self._clocks: dict[tuple[int, int | None], Clock] = {}
@@ -57,6 +58,15 @@ class Continuer:
             allowed = clock.allowed([*self.request.constraints, *rules])
             self._messages[key] = Messages.of(self.counts, clock, allowed, self.automaton, 1.0)
         cursors = self._cursors(melodies, clock, start)
+        beta = self._messages[key].beta
+        for _ in range(self.counts.options.order):  # where nothing can follow, forget a little
+            if not (
+                stuck := (cursors[:, 1] >= 0) & (beta[cursors[:, 0], cursors[:, 1]] == 0)
+            ).any():
+                break
+            cursors[stuck, 1] = self.automaton.index(
+                self.memory.forgetting(self.automaton.keys[cursors[stuck, 1]])
+            )
         known, cursors = cursors[:, 1] >= 0, cursors.clip([0, 0, 0, REST])
         notes, drawn = self._messages[key].draw(cursors, start, self.passages, _TRIES, rng)
         return melodies.merged(notes), known & drawn

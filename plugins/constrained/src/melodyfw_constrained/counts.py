@@ -68,7 +68,7 @@ class Counts:
         if not (
             fitting := bars == bar
         ).any():  # tunes in another metre still show what a beat holds
-            bar, fitting = np.gcd(bar, max(QUARTER, pulse)), ~fitting
+            bar, fitting = max(int(np.gcd.reduce([bar, *np.unique(bars)])), pulse), ~fitting
         tick = int(np.gcd.reduce([pulse, *durations, *np.unique(places)]))
 
         def table(rows: Ints, columns: Ints, height: int) -> Floats:

@@ -27,7 +27,7 @@ class Given:
     @classmethod
     def of(cls, request: Request) -> Self:
         primer, rewrite = request.primer or Melody([]), request.constraint(Rewrite)
-        spans = rewrite.spans if rewrite else [(primer.end, request.ticks)]
+        spans = rewrite.spans if rewrite else [(request.start, request.ticks)]
         notes = [
             (pitch, onset, min([duration, *(start - onset for start, _ in spans if start > onset)]))
             for pitch, onset, duration in primer.notes

@@ -61,7 +61,12 @@ class PhraseWriter:
             for name, some in shifts.items()
             for one in some
         }
-        if chords and phrase.source is not None and phrase.end and "sequence" in names:
+        if (
+            chords
+            and phrase.source is not None
+            and phrase.end
+            and {"repetition", "sequence"} & {*names}
+        ):
             source, ticks = self.phrases[phrase.source].start, phrase.end - phrase.start
             if any((shift := Shift.with_chords(key, chords, source, phrase.start, ticks)).steps):
                 # The plain ways seldom fit, but are there for when this one breaks a constraint.
@@ -112,6 +117,8 @@ class PhraseWriter:
 
         end = self.request.constraint(End) if phrase is self.phrases[-1] else None
         long = self.long if not end or self._can_hold(phrase, end.pitches) else 0
+        if phrase.end and phrase.start < start > phrase.end - self.request.meter.bar:
+            long = 0  # the primer has all but finished this phrase
         ending = Shape(phrase.start, phrase.end, long)
         if phrase.source is None or not phrase.end:
             return extended(melodies, start, ending)

@@ -6,16 +6,18 @@ from typing import Self
 import numpy as np
 from attrs import evolve, frozen
 
-from melodyfw import Melodies, Range, Request, Rewrite, Training, UserError
+from melodyfw import ChordTones, Melodies, Range, Request, Rewrite, Training, UserError
 from melodyfw_constrained.automaton import TooLarge
 from melodyfw_constrained.constrained import Constrained, Plan, gather
 from melodyfw_constrained.continuation import Continuer
 from melodyfw_constrained.counts import Counts
 from melodyfw_constrained.density import balanced
 from melodyfw_constrained.form import Phrase, lay_out, parse_form
+from melodyfw_constrained.given import Given
 from melodyfw_constrained.options import PhrasedOptions
 from melodyfw_constrained.phrase_rules import Climax
 from melodyfw_constrained.phrase_writer import PhraseWriter
+from melodyfw_constrained.techniques import Shift
 
 _TEMPOS = {"lyrical": 80.0, "light": 140.0}
 _HIGH_NOTES = (0.3, 0.6, 0.9)  # shares of the corpus's notes; lower ones serve only if they must
@@ -89,11 +91,26 @@ class Phrased:
         phrases = lay_out(section, bars, size, meter.bar)
         if request.length:
             phrases[-1] = Phrase(phrases[-1].start, None, closes=True)
-        given = request.primer.end if request.primer else 0
         return [
-            Phrase(*phrase[:2], closes=phrase.closes) if phrase.start < given else phrase
-            for phrase in phrases
+            Phrase(*phrase[:2], closes=phrase.closes)
+            if _must_be_new(place, phrases, len(section), request)
+            else phrase
+            for place, phrase in enumerate(phrases)
         ]
+
+
+def _must_be_new(place: int, phrases: list[Phrase], section: int, request: Request) -> bool:
+    """Under the primer, if its copy would clash with the chords, or in a section with others."""
+    phrase, harmony = phrases[place], request.constraint(ChordTones)
+    if phrase.start < request.start or phrase.source is None or not harmony or not phrase.end:
+        return phrase.start < request.start
+    source = phrases[phrase.source].start
+    if source < request.start and not harmony.allows(Given.of(request).events).all():
+        return True
+    shift = Shift.with_chords(
+        request.key, harmony.progression, source, phrase.start, phrase.end - phrase.start
+    )
+    return place >= section and any(shift.steps)
 
 
 def _climaxes(
@@ -109,6 +126,8 @@ def _climaxes(
     lowest = max(request.primer.pitches) + 1 if request.primer else 0
     share_above = np.cumsum(notes[::-1])[::-1] / max(notes.sum(), 1)
     high = pitches[(notes > 0) & (pitches >= lowest) & (share_above <= share)][:4].tolist()
+    if not notes[pitches >= lowest].any():  # the primer has already been to the top
+        return []
     step = request.meter.strong if turn.end - turn.start > request.meter.bar else request.meter.beat
     peaks = range(turn.start, turn.end, step)
     peaks = peaks[1:-1] or peaks[-1:]

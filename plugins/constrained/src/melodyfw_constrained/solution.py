@@ -39,17 +39,17 @@ class Problem:
         usable = np.any([allowed.any(axis=(0, 2)) for _, allowed, _ in clocks], axis=0)
         moments = sum(len(clock.goto) + 40 for clock, _, _ in clocks)
         most = counts.options.memory * 2**20 // (8 * moments)
-        seeds = memory.through(START, given.gaps[0].before)[0]
+        seeds = _openings(memory, given)
         runs = [gap.before for gap in given.gaps[1:]]
         automaton = Automaton.explore(memory, seeds, usable, runs, most)
         if len(automaton.keys) > most:
             raise TooLarge
         return cls(memory, given, given.first_breach(request), clocks, automaton)
 
-    def opening(self) -> Array:
-        """The state in which the first gap begins, as a mask; empty if the way there is barred."""
-        [key], [fine] = self.memory.through(START, self.given.gaps[0].before)
-        return np.asarray((self.automaton.keys == key) & fine)
+    def openings(self) -> Ints:
+        """The states in which the first gap may begin, the longest context first."""
+        fine = self.memory.through(START, self.given.gaps[0].before)[1].all()
+        return self.automaton.index(_openings(self.memory, self.given))[: None if fine else 0]
 
     def join(self, run: Sequence[int]) -> tuple[Ints, Array]:
         """From each state through some given events: the state after them, and the weight.
@@ -65,7 +65,7 @@ class Problem:
 
     def furthest(self) -> tuple[int, int]:
         """The latest time, and the most notes, that any attempt reaches."""
-        states = self.opening()
+        states = np.isin(np.arange(len(self.automaton.keys)), self.openings())
         time = notes = 0
         for gap, (clock, allowed, moment), run in zip(
             self.given.gaps, self.clocks, self.runs_after(), strict=True
@@ -79,6 +79,14 @@ class Problem:
             after, weight = self.join(run)
             states = np.isin(np.arange(len(states)), after[reached[-1] & (weight > 0)])
         return int(time if self.breach is None else self.breach), int(notes)
+
+
+def _openings(memory: Memory, given: Given) -> Ints:
+    """A primer is the user's, so if nothing can follow its whole ending, a shorter one serves."""
+    keys = [memory.through(START, given.gaps[0].before)[0]]
+    for _ in range(min(memory.counts.options.order, len(given.gaps[0].before))):
+        keys.append(memory.forgetting(keys[-1]))
+    return np.concatenate(keys)
 
 
 def _first_moment(counts: Counts, given: Given, gap: Gap) -> Moment:
@@ -104,7 +112,7 @@ class Solution:
     @classmethod
     def of(cls, problem: Problem) -> Self | None:
         """None if there is no such melody."""
-        if problem.breach is not None or not problem.opening().any():
+        if problem.breach is not None or not len(problem.openings()):
             return None
         gaps, onward, log_total = [], np.ones(len(problem.automaton.keys)), 0.0
         for (clock, allowed, moment), run in zip(
@@ -116,8 +124,8 @@ class Solution:
             )
             gaps.append((messages, moment, after))
             onward, log_total = messages.beta[moment], log_total + messages.scales[moment]
-        state = int(problem.opening().argmax())
-        if not onward[state]:
+        state = next((int(state) for state in problem.openings() if onward[state]), None)
+        if state is None:
             return None
         return cls(problem.given, gaps[::-1], state, log_total + float(np.log(onward[state])))
 

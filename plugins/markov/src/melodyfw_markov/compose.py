@@ -17,7 +17,7 @@ def compose(streams: Sequence[Stream], codec: Codec, request: Request) -> tuple[
     """The melodies, and the number of restarts within them."""
     primer = request.primer
     opening = np.array(primer.notes if primer else [], np.int64).reshape(-1, 3)
-    start = primer.end if primer else 0
+    start = request.start
     if request.length:
         blocks = [_draw(streams, request.length - len(opening))]
     else:

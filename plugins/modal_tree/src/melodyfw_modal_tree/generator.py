@@ -126,7 +126,7 @@ class Trees:
 
     def sample(self, request: Request, rng: np.random.Generator) -> Melodies:
         tick, bar, primer = self.codec.tick, request.meter.bar, request.primer
-        given, start = (len(primer.notes), -(-primer.end // tick)) if primer else (0, 0)
+        given, start = len(primer.notes) if primer else 0, -(-request.start // tick)
         opening = np.full(start, playing.SILENT)
         for pitch, onset, duration in primer.notes if primer else ():
             first = min(round(onset / tick), start - 1)

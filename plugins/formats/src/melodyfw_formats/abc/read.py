@@ -64,7 +64,7 @@ def _prepared(lines: Lines) -> tuple[Lines, list[str]]:
                 kept.append((number, line.replace("Y:", "P:", 1) if line[0] == "Y" else line))
         elif "|" in line and not in_body:
             raise UserError(f"Line {number} has music before any K: line. Put the key above it.")
-        elif in_body and ("|" in line or not after_gap):  # words may follow a blank line
+        elif in_body and ("|" in line or not (after_gap or _is_prose(line))):
             if any(
                 int(n[:3]) > 32
                 for e in re.findall(r"[|\[:]([\d,-]+)", line)
@@ -84,6 +84,11 @@ def _prepared(lines: Lines) -> tuple[Lines, list[str]]:
     if not in_body:
         raise UserError("It has no K: line, which must give the key and end the header.")
     return kept, repairs
+
+
+def _is_prose(line: str) -> bool:
+    """ABC leaves the letters h to t and w free, and music hardly ever uses them."""
+    return bool(re.search(r"[h-tw]", re.sub(r'"[^"]*"|![^!]*!|\+[^+]*\+|\[\w:[^\]]*\]', "", line)))
 
 
 def _tune(lines: Lines, options: ScoreOptions) -> Melody:

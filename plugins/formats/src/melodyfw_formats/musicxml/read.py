@@ -1,6 +1,7 @@
 """Opens MusicXML and kern files, within limits, and has music21 parse them."""
 
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator
@@ -10,8 +11,9 @@ from xml.etree import ElementTree
 
 from attrs import evolve
 
-from melodyfw import File, Melody, NotMusic, UserError
+from melodyfw import File, Key, Melody, NotMusic, UserError
 from melodyfw_formats.musicxml.write import SOFTWARE
+from melodyfw_formats.notation.repeats import MOST_NOTES
 from melodyfw_formats.options import ScoreOptions
 
 MOST_BYTES = 20_000_000
@@ -33,20 +35,51 @@ def read(file: File, options: ScoreOptions) -> Iterator[Melody]:
         return importer.stream
 
     ours = root.findtext("identification/encoding/software") == SOFTWARE
-    yield from _melodies(parse, options, key_is_stated=ours)
+    cues = root.findall("part/measure/note[cue]/pitch")
+    for pitch in cues:  # a cue shows another player's notes, and is silent
+        pitch.clear()
+        pitch.tag = "rest"
+    for melody in _melodies(parse, options, key_is_stated=ours):
+        yield evolve(melody, repairs=melody.repairs + ("left out cue notes",) * bool(cues))
 
 
 def read_kern(file: File, options: ScoreOptions) -> Iterator[Melody]:
     if "**kern" not in file.text:
         raise UserError("It has no **kern spine.")
     _check_size(file.data)
+    lines = _in_playing_order(file.text.splitlines()) if options.repeats else file.text.splitlines()
 
     def parse() -> Any:
         from music21 import converter
 
-        return converter.parseData("\n".join(file.text.splitlines()), format="humdrum")
+        return converter.parseData("\n".join(lines), format="humdrum")
 
-    yield from _melodies(parse, options, key_is_stated=True)
+    modal = re.search(r"(?m)(?:^|\t)\*([A-Ga-g][#-]?):([a-z]{3})", file.text)  # unknown to music21
+    for melody in _melodies(parse, options, key_is_stated=True):
+        key = Key.parse(f"{modal[1].replace('-', 'b')} {modal[2]}") if modal else melody.key
+        yield evolve(melody, key=key, key_estimated=melody.key_estimated and not modal)
+
+
+def _in_playing_order(lines: list[str]) -> list[str]:
+    """Follows kern's expansion list, such as *>[A,A1,A,A2], in place of its repeat signs."""
+    order = next((line.split("\t")[0][3:-1] for line in lines if line.startswith("*>[")), "")
+    sections: dict[str, list[str]] = {"": []}
+    section, closing = sections[""], list[str]()
+    for line in lines:
+        if line.startswith("*-") or closing:
+            closing.append(line)
+        elif label := re.match(r"\*>([^\[\t]+)(\t|$)", line):
+            section = sections.setdefault(label[1], [])
+        elif not line.startswith("*>"):
+            section.append(line.replace(":", "") if line.startswith("=") else line)
+    names = ["", *order.split(",")]
+    if not order or not {*names} <= sections.keys():
+        return lines
+    if sum(len(sections[name]) for name in names) > MOST_NOTES:
+        raise UserError(
+            f"With its repeats played out, it passes the limit of {MOST_NOTES:,} lines."
+        )
+    return [*(line for name in names for line in sections[name]), *closing]
 
 
 def _melodies(

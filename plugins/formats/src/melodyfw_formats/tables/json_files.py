@@ -75,6 +75,7 @@ def _rows(melody: dict[str, Any]) -> Iterator[Row]:
         notes = _notes(melody["notes"]) if melody.get("notes") else []
     about = {name: _text(melody.get(name)) for name in ("key", "meter", "tempo", "name")}
     about["meter"] = about["meter"] or _text(melody.get("metre") or melody.get("time_signature"))
+    about["mode"] = _text(melody.get("mode"))
     about["name"] = about["name"] or _text(melody.get("title"))
     timed = any(note.cells.get("onset") for note in notes)
     yield Row("its header", {**about, "onset": "0" if timed else ""})

@@ -35,6 +35,7 @@ _NAMES = {
     "melody": "melody melodyid tune tuneid song songid piece",
     "name": "title name",
     "key": "key",
+    "mode": "mode",
     "meter": "meter metre timesignature",
     "tempo": "tempo bpm",
     "chord": "chord",
@@ -60,6 +61,14 @@ def columns_of(headings: Sequence[str]) -> dict[str, int]:
     }
     if "pitch" not in found:
         return {}
+    if "offset" in plain:  # music21's word for the onset, and others' for the end
+        found.setdefault("end" if "onset" in found else "onset", plain.index("offset"))
+    if "onset" not in found and {"", "bar", "measure"} & {
+        w for w, h in zip(plain, headings, strict=True) if w or "beat" in h.lower()
+    }:
+        raise UserError(
+            "It places notes by bar or beat. Add an onset column, in quarter notes from 0."
+        )
     for heading, word in zip(headings, plain, strict=True):
         unit = re.fullmatch(r"(?:onset|start|time|duration|dur|length|end)(?:in)?(.+)", word)
         if unit and _OTHER_UNITS.fullmatch(unit[1]) and not {"onset", "duration"} <= found.keys():
@@ -76,7 +85,13 @@ def columns_of(headings: Sequence[str]) -> dict[str, int]:
 
 def melodies_of(rows: Iterable[Row]) -> Iterator[Melody | Skipped]:
     """A blank melody cell means the same as the one above. A bad row costs only its melody."""
-    groups: dict[str, list[Row]] = {}
+    rows, groups = list(rows), dict[str, list[Row]]()
+    if all(
+        re.fullmatch(r"(?i)[A-G][#b♯♭-]{0,2}\d?|r|rest|", row.cells.get("name", "")) for row in rows
+    ):
+        named = {row.cells.get("name") for row in rows}
+        for row in rows if len(named) > 1 else ():  # these name the notes, not the melodies
+            row.cells.pop("name", None)
     label = ""
     for row in rows:
         label = row.cells.get("melody", row.cells.get("name")) or label
@@ -110,6 +125,8 @@ def melody_of(rows: Sequence[Row]) -> Melody:
                 chords[start] = chord_name(cells["chord"])
             if cells.get("meter"):
                 meters.append((start, pitch is None, Meter.parse(cells["meter"])))
+            if cells.get("key") and cells.get("mode") and len(cells["key"]) <= 2:
+                cells["key"] = f"{cells['key'].removesuffix('m')} {cells['mode']}"
             for name, check in (("key", Key.parse), ("tempo", parse_tempo), ("name", str)):
                 if cells.get(name) and name not in header:
                     check(header.setdefault(name, cells[name]))
