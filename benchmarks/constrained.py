@@ -49,18 +49,30 @@ def peer_rate(corpus, model):
 if __name__ == "__main__":
     source = melodyfw.files.sources.pinned(sys.argv[1])
     corpus = melodyfw.read(source)
-    model = melodyfw.train("constrained", corpus)
+    model = melodyfw.train("constrained", corpus, held_out=0)
     melodyfw.generate(model, count=1)  # compiles, if this is the first use
     theirs = COUNT / peer_rate(corpus, model)
 
     def generate(generator="constrained", order=2, **asked):
-        trained = melodyfw.train(generator, corpus, set={generator: {"order": order}})
+        trained = melodyfw.train(generator, corpus, held_out=0, set={generator: {"order": order}})
         return melodyfw.generate(trained, seed=1, **asked)
 
     [ours] = best_of(lambda: generate(count=COUNT, constraint=ASKED), rounds=2)
     show(f"{COUNT:,} melodies of 8 bars, API", ours, "markovify, scaled", theirs, 100)
     flags = [word for text in ASKED for word in ("--constraint", text)]
-    run = [MELODYFW, "run", "--generator", "constrained", "--corpus", source, "--jobs", "1", *flags]
+    run = [
+        MELODYFW,
+        "run",
+        "--generator",
+        "constrained",
+        "--corpus",
+        source,
+        "--jobs",
+        "1",
+        "--held-out",
+        "0",
+        *flags,
+    ]
     seconds, megabytes = command(*run, "--count", str(COUNT))
     show(f"the same by CLI, scored, {megabytes:.0f} MB", seconds, "markovify, scaled", theirs, 100)
     jobs = {

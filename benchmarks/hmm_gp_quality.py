@@ -40,7 +40,7 @@ def measures(tunes, bits, bar):
 if __name__ == "__main__":
     corpus = melodyfw.read(sys.argv[1])
     held = np.arange(len(corpus)) % 5 == int((sys.argv[2:] or [0])[0])
-    model = melodyfw.train("hmm-gp", corpus[~held])
+    model = melodyfw.train("hmm-gp", corpus[~held], held_out=0)
     real, ours = (
         select_tunes(corpus[held], model.key, model.meter)[0],
         melodyfw.generate(model, count=200, seed=1),

@@ -33,7 +33,7 @@ def walk(chains, notes):
 
 def chains(corpus):
     for tokeniser in ("separate", "joint"):
-        model = melodyfw.train("markov2", corpus, tokeniser=tokeniser)
+        model = melodyfw.train("markov2", corpus, held_out=0, tokeniser=tokeniser)
         # Both sides learn from every tune. Ours is timed with its tokenising.
         training = melodyfw.Training(corpus, model.key, model.meter, model.sampler.codec, corpus)
         fit = partial(type(model.sampler).fit, training, model.recipe.options)
@@ -64,7 +64,7 @@ def plain_scores(lists, tonic, k):
 
 def scoring(corpus):
     """Gives the plain scorer's seconds for a melody of 16 notes."""
-    model, seconds = melodyfw.train("markov2", corpus), {}
+    model, seconds = melodyfw.train("markov2", corpus, held_out=0), {}
     k = len(np.unique(corpus.durations))
     for length, count in ((16, 50_000), (256, 4_000)):
         melodies = melodyfw.generate(model, count=count, length=length, seed=1)
@@ -83,7 +83,7 @@ def scoring(corpus):
 def commands(source, plain_seconds):
     run = [MELODYFW, "run", "--generator", "markov2", "--evaluator", "scorecard"]
     for count in (100_000, 1_000_000):
-        many = [*run, "--corpus", source, "--count", str(count), "--jobs", "1"]
+        many = [*run, "--corpus", source, "--count", str(count), "--jobs", "1", "--held-out", "0"]
         seconds, megabytes = min(command(*many) for _ in range(3))
         job = f"CLI, {count:,} melodies, {megabytes:.0f} MB"
         show(job, seconds, "plain scorer, scaled", plain_seconds * count, 10 * (count > 100_000))

@@ -111,7 +111,7 @@ if __name__ == "__main__":
     songs = melodyfw.read(sys.argv[1])
     held = songs.each(lambda header: int(header.name) % 5 == int((sys.argv[2:] or [0])[0]))
     models = [
-        melodyfw.train(name, songs[~held])
+        melodyfw.train(name, songs[~held], held_out=0)
         for name in ("modal-tree", "modal-forest", "decision-tree")
     ]
     for model in models:

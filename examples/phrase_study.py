@@ -29,7 +29,7 @@ for style, tempo in STYLES.items():
         ("plain", "constrained", {"order": 1, "rhythm": "pitch"}),
         ("phrased", "phrased", {"style": style}),
     ):
-        model = melodyfw.train(generator, corpus, set={generator: options})
+        model = melodyfw.train(generator, corpus, held_out=0, set={generator: options})
         batches = [
             melodyfw.generate(
                 model,

@@ -6,7 +6,14 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
 
-from melodyfw_reports.rank_tests import Tally, hodges_lehmann, holm, kruskal_wallis, mann_whitney
+from melodyfw_reports.rank_tests import (
+    Tally,
+    hodges_lehmann,
+    holm,
+    kruskal_wallis,
+    mann_whitney,
+    needed,
+)
 
 scores = st.integers(0, 6).map(lambda n: n / 7) | st.integers(-(10**6), 10**6).map(
     lambda n: n / 999
@@ -57,3 +64,14 @@ def test_a_million_scores_a_set():
     assert found == pytest.approx(tuple(stats.mannwhitneyu(x, y)), rel=1e-6, abs=0)
     _, low, high = hodges_lehmann(Tally.of(x), Tally.of(y), 0.05)
     assert low < 0.01 < high < low + 0.007
+
+
+def test_the_needed_size_gives_the_promised_power():
+    rng = np.random.default_rng(0)
+
+    def draw(n):
+        return Tally.of(rng.normal(0.4, 1, n)), Tally.of(rng.normal(0, 1, n))
+
+    first, second = draw(20_000)
+    n = needed(first, second, 2 * mann_whitney(first, second)[0] / 20_000**2 - 1, 0.05)
+    assert 0.74 < np.mean([mann_whitney(*draw(n))[1] < 0.05 for _ in range(500)]) < 0.86

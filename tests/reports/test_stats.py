@@ -29,3 +29,11 @@ def test_equal_sets_have_no_winner_and_missing_scores_are_counted():
 def test_one_set_is_described_but_not_compared():
     _, stats = stats_of(a=["C4:1 D4:1"])
     assert "nothing to compare" in stats["verdict"][0] and stats["pairwise"] == []
+
+
+def test_a_longer_set_does_not_win_by_its_length():
+    figure = "C4:1 D4:1 F4:2 A4:1 G4:1 E4:1 D4:0.5 C4:0.5 "
+    run, stats = stats_of(short=[figure] * 9, long=[figure * 4] * 9)
+    assert run.scores["long"]["motif"].min() > run.scores["short"]["motif"].max()
+    assert stats["cut_to"] == 8
+    assert {row["rank_biserial"] for row in stats["pairwise"]} == {0}

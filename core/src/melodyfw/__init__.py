@@ -3,7 +3,20 @@
 These names are the whole public API, for users and for plugins.
 """
 
-from melodyfw.api import convert, generate, inspect, measure, read, report, run, score, train
+from melodyfw.api import (
+    convert,
+    encode,
+    explain,
+    generate,
+    inspect,
+    measure,
+    predict,
+    read,
+    report,
+    run,
+    score,
+    train,
+)
 from melodyfw.compiling import call_compiled
 from melodyfw.constraints.events import REST, Events, events_of
 from melodyfw.constraints.rules import (
@@ -22,7 +35,7 @@ from melodyfw.constraints.rules import (
 from melodyfw.constraints.words import CONSTRAINTS
 from melodyfw.display import facts, plain, table
 from melodyfw.errors import NotMusic, UserError, at, counted, excerpt, unknown
-from melodyfw.files.cells import cell_text, text_cell
+from melodyfw.files.cells import cell_text, csv_text, text_cell
 from melodyfw.files.corpus import Reading
 from melodyfw.files.midi.parts import name_evidence
 from melodyfw.files.midi.read import MidiOptions, retimed_melodies
@@ -33,24 +46,31 @@ from melodyfw.files.text import format_notes, parse_notes
 from melodyfw.music.bars import Bar, Piece, bars_of, cut_at, places_in_bar, with_bars
 from melodyfw.music.batch import Melodies
 from melodyfw.music.chords import NO_CHORD, Chord, Progression, chord_name, name_chord, parse_chord
+from melodyfw.music.copies import CopyIndex, whereabouts
+from melodyfw.music.excerpts import endings, first_downbeats
 from melodyfw.music.key import Key
 from melodyfw.music.keyfinding import estimate_keys, with_signature
 from melodyfw.music.melody import Header, Melody, MeterChange, Note
 from melodyfw.music.passages import Passages
 from melodyfw.music.pitch import fifths_of, parse_pitch, pitch_class, pitch_name, spell, spelling_of
 from melodyfw.music.ragged import Array, Floats, Ints, Ragged, offsets_of, ranks
+from melodyfw.music.smoothing import own_chances, witten_bell
 from melodyfw.music.sounding import chords_at, every, pitches_at, strong_beats, tone_masks
-from melodyfw.music.time import QUARTER, Meter, parse_tempo, parse_ticks, prevailing
+from melodyfw.music.time import QUARTER, Meter, parse_tempo, parse_ticks, prevailing, quarters_text
 from melodyfw.music.topline import top_line
 from melodyfw.music.transposition import transpose
 from melodyfw.music.trie import SYMBOLS, Trie
 from melodyfw.music.voicing import voiced_chords
 from melodyfw.plugins.hooks import hookimpl
+from melodyfw.plugins.judging import Blame, Contest, Finding, Reference
 from melodyfw.plugins.options import option
+from melodyfw.plugins.precedents import precedents, smoothed_prediction, token_name
 from melodyfw.plugins.protocols import (
+    GIVEN,
     Codec,
     File,
     Prediction,
+    Reason,
     Request,
     Sample,
     Sampler,
@@ -68,35 +88,44 @@ from melodyfw.plugins.specs import (
     Report,
     Tokeniser,
 )
+from melodyfw.runs.explanation import Explanation, Hindsight
 from melodyfw.runs.model import Model, load_model
 from melodyfw.runs.stored import Measure, Run, open_run
+from melodyfw.runs.summary import finding_text, run_facts, run_notes
 from melodyfw.workers import Progress
 
 __all__ = [
     "CONSTRAINTS",
+    "GIVEN",
     "NO_CHORD",
     "QUARTER",
     "REST",
     "SYMBOLS",
     "Array",
     "Bar",
+    "Blame",
     "Chord",
     "ChordTones",
     "Codec",
     "Command",
     "Constraint",
+    "Contest",
     "Contour",
+    "CopyIndex",
     "Corpus",
     "Criterion",
     "End",
     "EndLength",
     "Evaluator",
     "Events",
+    "Explanation",
     "File",
+    "Finding",
     "Floats",
     "Format",
     "Generator",
     "Header",
+    "Hindsight",
     "Ints",
     "Key",
     "MaxCopy",
@@ -119,6 +148,8 @@ __all__ = [
     "Ragged",
     "Range",
     "Reading",
+    "Reason",
+    "Reference",
     "Report",
     "Request",
     "Rewrite",
@@ -140,13 +171,19 @@ __all__ = [
     "chords_at",
     "convert",
     "counted",
+    "csv_text",
     "cut_at",
+    "encode",
+    "endings",
     "estimate_keys",
     "events_of",
     "every",
     "excerpt",
+    "explain",
     "facts",
     "fifths_of",
+    "finding_text",
+    "first_downbeats",
     "format_notes",
     "generate",
     "hookimpl",
@@ -160,6 +197,7 @@ __all__ = [
     "offsets_of",
     "open_run",
     "option",
+    "own_chances",
     "parse_chord",
     "parse_notes",
     "parse_pitch",
@@ -171,25 +209,34 @@ __all__ = [
     "places_in_bar",
     "plain",
     "plain_data",
+    "precedents",
+    "predict",
     "prevailing",
+    "quarters_text",
     "ranks",
     "read",
     "replace_text",
     "report",
     "retimed_melodies",
     "run",
+    "run_facts",
+    "run_notes",
     "score",
+    "smoothed_prediction",
     "spell",
     "spelling_of",
     "strong_beats",
     "table",
     "text_cell",
+    "token_name",
     "tone_masks",
     "top_line",
     "train",
     "transpose",
     "unknown",
     "voiced_chords",
+    "whereabouts",
     "with_bars",
     "with_signature",
+    "witten_bell",
 ]

@@ -6,6 +6,7 @@ objects with hooks to the installed ones.
 
 import logging
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias, cast
@@ -14,17 +15,22 @@ import numpy as np
 
 from melodyfw.errors import UserError, counted, excerpt, unknown
 from melodyfw.files.corpus import Reading
-from melodyfw.files.output import check_new
+from melodyfw.files.output import check_new, write_new
 from melodyfw.music.batch import Melodies
 from melodyfw.music.key import Key
 from melodyfw.music.keyfinding import with_keys
 from melodyfw.music.melody import Melody
 from melodyfw.music.ragged import Floats
 from melodyfw.music.time import Meter
+from melodyfw.plugins.judging import Reference
+from melodyfw.plugins.options import checked
 from melodyfw.plugins.specs import Report
 from melodyfw.runs.conversion import target_format, write_melodies
 from melodyfw.runs.experiment import Experiment, read_experiment, safe_label
+from melodyfw.runs.explanation import Explanation, Hindsight
+from melodyfw.runs.holdout import Split
 from melodyfw.runs.model import Model
+from melodyfw.runs.prediction import Information, cross_validate, information_csv
 from melodyfw.runs.request import make_request
 from melodyfw.runs.runner import execute, reports_of, write_reports
 from melodyfw.runs.sampling import new_seed, sampled_chunks
@@ -64,14 +70,26 @@ def report(run: Source | Run, report: str | Iterable[str] = (), **settings: Any)
     if not reports:
         raise UserError("Name a report with --report; melodyfw plugins lists those installed.")
     setup.check_all_used()
-    return write_reports(open_run(run.folder if isinstance(run, Run) else run), reports)
+    return write_reports(
+        open_run(run.folder if isinstance(run, Run) else run, setup.plugins), reports
+    )
 
 
 def train(generator: str | None = None, corpus: Any = None, **settings: Any) -> Model:
     """Fits one generator, and saves it if `out` names a file."""
     settings |= {"generator": generator, "corpus": corpus}
     setup = _setup(
-        settings, "generator", "corpus", "only", "tokeniser", "key", "meter", "set", "jobs", "out"
+        settings,
+        "generator",
+        "corpus",
+        "only",
+        "held_out",
+        "tokeniser",
+        "key",
+        "meter",
+        "set",
+        "jobs",
+        "out",
     )
     out = Path(setup.experiment.out).expanduser() if setup.experiment.out else None
     if out:
@@ -82,7 +100,9 @@ def train(generator: str | None = None, corpus: Any = None, **settings: Any) -> 
     setup.check_all_used()
     tunes, name, _ = load_corpus(setup, setup.experiment.corpus, [recipe.generator])
     request = make_request(setup, tunes, [])
-    model = recipe.fit(tunes, name, request.key, request.meter)
+    model = recipe.fit(
+        tunes, Split.of(tunes, setup.experiment.held_out), name, request.key, request.meter
+    )
     if out:
         model.save(out)
     return model
@@ -111,10 +131,59 @@ def measure(melodies: Tunes, **settings: Any) -> dict[str, Floats]:
     else:
         batch = Melodies.of(cast(Melodies, melodies))
     corpus = load_corpus(setup, setup.experiment.corpus)[0] if setup.experiment.corpus else batch
-    scorer = scorer.calibrated(lambda: corpus)
+    for spec, _, _ in scorer.criteria:
+        if spec.per == "set" or (spec.needs and corpus is batch):
+            raise UserError(
+                f"{spec.name} needs {'a corpus' if spec.per == 'melody' else 'whole sets'}. Use "
+                "score."
+            )
+    scorer = scorer.calibrated(lambda: Reference(corpus, corpus))
     step = max(1, _MEASURED_AT_ONCE * len(batch) // max(len(batch.pitches), 1))
     parts = [scorer(with_keys(batch[at : at + step])) for at in range(0, len(batch) or 1, step)]
     return {name: np.concatenate([part[name] for part in parts]) for name in scorer.columns}
+
+
+def predict(
+    generator: Any = None, corpus: Any = None, folds: int = 10, **settings: Any
+) -> dict[str, Information]:
+    """Each generator's cross-validated bits for every note. `out` names a CSV file for them."""
+    settings |= {"generator": generator, "corpus": corpus}
+    setup = _setup(settings, "generator", "corpus", "only", "tokeniser", "set", "jobs", "out")
+    if checked("folds", folds, int) < 2:
+        raise UserError(f"folds must be at least 2, not {folds}.")
+    recipes, out = (
+        recipes_of(setup),
+        setup.experiment.out and Path(setup.experiment.out).expanduser(),
+    )
+    setup.check_all_used()
+    if out:
+        check_new(out)
+    tunes = load_corpus(setup, setup.experiment.corpus or ["builtin:folk"])[0]
+    results = {
+        recipe.label: cross_validate(recipe, tunes, folds, setup.experiment.jobs)
+        for recipe in recipes
+    }
+    if out:
+        write_new(out, information_csv(tunes, results).encode(errors="replace"))
+    return results
+
+
+def explain(run: Source | Run, melody: str | int) -> Explanation:
+    """`melody` is a number, "LABEL/NUMBER", or the path of one of the run's saved files."""
+    run = run if isinstance(run, Run) else open_run(run)
+    if not (
+        match := re.fullmatch(r"(?:(?:.*[/\\])?([^/\\:]+)[/\\:])?(\d{1,12})(?:\.\w+)?", str(melody))
+    ):
+        raise UserError(f"{excerpt(melody)} names no melody. Write it like {run.labels[0]}/1.")
+    if not match[1] and len(run.entrants) > 1:
+        raise UserError(f"The run has several sets. Say which, as in {run.labels[0]}/{match[2]}.")
+    return Hindsight(run).explain(match[1] or run.labels[0], int(match[2]))
+
+
+def encode(melody: Melody, format: str) -> bytes:
+    """A melody as the content of a file."""
+    spec, options = _setup({}).writer(format)
+    return bytes(spec.load(spec.write or "")(melody, options))
 
 
 def inspect(*paths: Source, **settings: Any) -> Reading:

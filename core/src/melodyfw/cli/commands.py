@@ -9,9 +9,10 @@ from rich.console import Console
 
 from melodyfw import api
 from melodyfw.cli import flags
+from melodyfw.cli.explaining import show_explanation
 from melodyfw.cli.inspection import reading_json, show_reading
 from melodyfw.cli.listing import describe_plugin, list_plugins, plugins_json
-from melodyfw.display import plain
+from melodyfw.display import plain, table
 from melodyfw.errors import counted
 from melodyfw.plugins.registry import Registry
 from melodyfw.plugins.specs import Report
@@ -34,6 +35,7 @@ def run(
     generator: flags.Generators = None,
     model: flags.Models = None,
     corpus: flags.Corpora = None,
+    held_out: flags.HeldOut = None,
     tokeniser: flags.Tokeniser = None,
     count: flags.Count = None,
     length: flags.Length = None,
@@ -67,6 +69,8 @@ def score(
         list[str] | None, typer.Option(metavar="PATH", help="The tunes that they were learnt from.")
     ] = None,
     key: Annotated[str | None, typer.Option(help="Take every melody to be in this key.")] = None,
+    held_out: flags.HeldOut = None,
+    seed: flags.Seed = None,
     evaluator: flags.Evaluators = None,
     enable: flags.Enable = None,
     disable: flags.Disable = None,
@@ -97,6 +101,7 @@ def train(
     out: Annotated[str, typer.Option(metavar="FILE", help="Where to save the model.")],
     generator: Annotated[str | None, typer.Option(metavar="NAME", help="What to train.")] = None,
     corpus: flags.Corpora = None,
+    held_out: flags.HeldOut = None,
     tokeniser: flags.Tokeniser = None,
     key: flags.Key = None,
     meter: flags.Meter = None,
@@ -109,6 +114,46 @@ def train(
     tunes = f"{model.trained_on:,} of {counted(len(model.corpus), 'tune')} ({model.selection})"
     _say(f"Trained {model.recipe.label} on {tunes}.")
     _say(f"To use it: melodyfw run --model {shlex.quote(out)}")
+
+
+@app.command()
+def predict(
+    generator: flags.Generators = None,
+    corpus: flags.Corpora = None,
+    folds: Annotated[int, typer.Option(metavar="N", help="Parts to split the tunes into.")] = 10,
+    out: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A CSV of every note's bits.")
+    ] = None,
+    as_json: flags.Json = False,
+    tokeniser: flags.Tokeniser = None,
+    only: flags.Only = None,
+    jobs: flags.Jobs = None,
+    set: flags.Set = None,
+) -> None:
+    """Measure how well models predict tunes that they have not seen, in bits a note."""
+    results = api.predict(**flags.settings(locals(), "as_json"))
+    means = {label: bits.summary() for label, bits in results.items()}
+    if as_json:
+        print(json.dumps(means, indent=2))
+        return
+    rows = [
+        [label, f"{m['pitch_bits']:.3f}", f"{m['duration_bits']:.3f}", f"{m['notes']:,}"]
+        for label, m in means.items()
+    ]
+    Console().print(table(["bits a note", "pitch", "duration", "notes"], rows))
+    _say(
+        f"{folds} folds by tune; lower is better. "
+        + (f"Every note is in {out}" if out else "--out FILE writes every note.")
+    )
+
+
+@app.command()
+def explain(
+    run: Annotated[str, typer.Argument(help="A finished run's folder.")],
+    melody: Annotated[str, typer.Argument(help="Such as 3, or markov2/3.")],
+) -> None:
+    """Show why each note of a melody was written, and which notes cost points."""
+    Console().print(show_explanation(api.explain(run, melody)))
 
 
 @app.command()
@@ -169,11 +214,15 @@ def _show(run: Run) -> None:
             console.print("", plain(shown) if isinstance(shown, str) else shown)
     _say(f"\nThe run is in {run.folder}")
     saved = run.manifest["saved"]
-    partly = any(about["count"] > saved["count"] for about in run.manifest["sets"].values())
+    partly = any(
+        about["count"] > saved["count"]
+        for about in run.manifest["sets"].values()
+        if "real" not in about
+    )
     for name in saved["formats"] if saved["count"] else ():
         which = f"The first {saved['count']:,} melodies of each set" if partly else "Its melodies"
         _say(f"{which} are in {run.folder / name}")
-    if len(run.labels) > 1 and run.measures and not run.reports:
+    if len(run.entrants) > 1 and run.measures and not run.reports:
         for name in Registry().defaults(Report):
             command = shlex.join(["melodyfw", "report", str(run.folder), "--report", name])
             _say(f"To see whether the differences are real: {command}")

@@ -12,13 +12,16 @@ from melodyfw.runs.experiment import Experiment
 
 def _flag(name: str, metavar: str, panel: str) -> Any:
     help = fields_dict(Experiment)[name].metadata["help"]
-    return typer.Option(f"--{name}", metavar=metavar, help=help, rich_help_panel=panel)
+    return typer.Option(
+        f"--{name.replace('_', '-')}", metavar=metavar, help=help, rich_help_panel=panel
+    )
 
 
 Generators = Annotated[list[str] | None, _flag("generator", "NAME", "Models")]
 Models = Annotated[list[str] | None, _flag("model", "FILE", "Models")]
 Corpora = Annotated[list[str] | None, _flag("corpus", "PATH", "Models")]
 Only = Annotated[list[str] | None, _flag("only", "METER|MODE", "Options")]
+HeldOut = Annotated[float | None, _flag("held_out", "SHARE", "Models")]
 Tokeniser = Annotated[str | None, _flag("tokeniser", "NAME", "Models")]
 Count = Annotated[int | None, _flag("count", "N", "Melodies")]
 Length = Annotated[int | None, _flag("length", "NOTES", "Melodies")]

@@ -1,6 +1,9 @@
 """Users' text in CSV cells."""
 
+import csv
+import io
 import re
+from collections.abc import Iterable
 
 
 def text_cell(text: str) -> str:
@@ -17,3 +20,11 @@ def quoted_cell(text: str) -> str:
 def cell_text(cell: str) -> str:
     """Undoes `text_cell`."""
     return cell[1:] if cell[:1] == "'" and text_cell(cell[1:]) == cell else cell
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    buffer = io.StringIO()
+    csv.writer(buffer, lineterminator="\n").writerows(
+        [text_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
+    return buffer.getvalue()

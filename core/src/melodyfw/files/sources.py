@@ -72,7 +72,9 @@ def _walk(top: str, named: bool) -> Iterator[Found]:
     if is_run(top):  # not its corpus, nor its saved files over again
         if not exists(Path(top, "scores.csv")):
             raise UserError(f"The run in {top} did not finish.")
-        top = str(Path(top, "melodies"))
+        for one in sorted(Path(top, "melodies").iterdir()):
+            yield from _walk(str(one), named=False) if one.name != "held-out" else ()
+        return
     seen = set()
     failures: list[OSError] = []
     for folder, folders, names in os.walk(top, onerror=failures.append, followlinks=True):

@@ -30,6 +30,11 @@ def bars_of(header: Header, end: int) -> Iterator[Bar]:
         meter = change.meter if change else meter
 
 
+def bar_number(header: Header, time: int) -> int:
+    """From 1, which is the pickup's bar if there is one."""
+    return sum(1 for _ in bars_of(header, time + 1))
+
+
 def with_bars(melody: Melody, bars: Sequence[Bar]) -> Melody:
     """Gives a melody the metre of these bars, which run on from time zero.
 

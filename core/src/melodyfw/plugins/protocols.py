@@ -45,7 +45,9 @@ class Training:
     meter: Meter
     codec: Codec | None
     corpus: Melodies
-    """Every tune as it was read, in its own key."""
+    """Every tune that may be learnt from, as it was read, in its own key."""
+    held_out: Melodies | None = None
+    """Not to be learnt from. A limit on copying covers these too."""
 
 
 class Scoring(Protocol):
@@ -112,8 +114,28 @@ class Prediction(NamedTuple):
 
     pitch: Floats
     """Shape (notes, 128): the chance of every MIDI number."""
-    rhythm: Floats
-    """The chance of the note's own duration, with the rest after it."""
+    duration: Floats
+    """The chance of the note's own duration."""
+
+
+class Reason(NamedTuple):
+    """Why a generator wrote one note."""
+
+    context: str
+    options: Mapping[str, float]
+    """The alternatives, and this note among them, each with its chance."""
+    because: str
+    """The training passage, rule, constraint or agent behind it."""
+    unit: str = "Chances"
+
+    def lines(self, most: int = 6) -> list[str]:
+        best = sorted(self.options.items(), key=lambda option: -option[1])
+        shown = ", ".join(f"{name} {value:.0%}" for name, value in best[:most])
+        options = f"{self.unit}: {shown}{', ...' * (len(best) > most)}" if best else ""
+        return [line for line in (self.context, options, self.because) if line]
+
+
+GIVEN = Reason("", {}, "Given in the primer.")
 
 
 class Sampler(Protocol):
@@ -121,6 +143,10 @@ class Sampler(Protocol):
 
     It may also have `prepare(request)`, which a run calls once, before it writes anything. The
     chunks are then sampled from what that returns. A `remark` on its training is shown in the run.
+
+    `predict(melodies)` gives a `Prediction`, for `melodyfw predict`. For `melodyfw explain` and the
+    report, `explain(melody, request, tunes)` gives a `Reason` for each note (`tunes` are those that
+    it learnt from), and `describe()` gives the whole model as text.
     """
 
     @classmethod

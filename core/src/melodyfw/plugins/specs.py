@@ -66,8 +66,9 @@ class Tokeniser(Spec):
 class Criterion(Spec):
     """`measure(melodies, options)` gives a number for each melody, NaN where it is undefined.
 
-    If there is a `calibrate(corpus, options)`, it runs once, and `measure` gets the attrs object
-    that it returns in place of the options.
+    One that is `per` set has `measure(contest, options)`, which gives a `Finding`. If there is a
+    `calibrate(reference, options)`, it runs once, and the attrs object that it returns takes the
+    place of the options. `blame(melodies, options)` gives the `Blame` of a batch of one.
     """
 
     kind = "criterion"
@@ -76,11 +77,15 @@ class Criterion(Spec):
     unit: str
     better: Literal["higher", "lower", "neither"]
     undefined: str
+    blame: Code | None = None
+    per: Literal["melody", "set"] = "melody"
+    needs: Literal["corpus", "held-out"] | None = None
+    """With held-out tunes, their own row compares training tunes with them: the floor."""
 
 
 @frozen(kw_only=True)
 class Evaluator(Spec):
-    """The weighted mean of some criteria."""
+    """The weighted mean of some criteria. If every weight is 0, it only selects them."""
 
     kind = "evaluator"
     weights: Mapping[str, float]
@@ -92,6 +97,8 @@ class Report(Spec):
 
     kind = "report"
     write: Code
+    evaluators: tuple[str, ...] = ()
+    """Those that it is best with. If installed, they join a run that names no evaluator."""
 
 
 @frozen(kw_only=True)

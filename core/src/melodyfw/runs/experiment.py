@@ -28,6 +28,9 @@ class Experiment:
     score: Names = option((), "Melodies to score instead of generating: PATH or LABEL=PATH.")
     corpus: Names = option((), "Tunes to learn from: a file, folder, glob or built-in name.")
     only: Names = option((), "Keep the tunes in this metre or mode, such as 3/4 or minor.")
+    held_out: float | None = option(
+        None, "The share of tunes kept back (0.2, from 50 tunes).", 0, 0.9
+    )
     tokeniser: str | None = option(None, "How generators see the notes.")
     count: int | None = option(None, "Melodies from each generator (75).", 1, 100_000_000)
     length: int | None = option(None, "Notes in each melody (16).", 1, 100_000)
@@ -61,7 +64,7 @@ class Experiment:
         """Later settings win, over their opposites too. Options merge one by one."""
         given = {name: value for name, value in settings.items() if value is not None}
         later = _experiment(given)
-        changes = {name: getattr(later, name) for name in given}
+        changes = {(name := key.replace("-", "_")): getattr(later, name) for key in given}
         if later.length or later.bars:
             changes |= {"length": later.length, "bars": later.bars}
         for one, other in (("enable", "disable"), ("disable", "enable")):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, get_origin
 
+import attrs
 import numpy as np
 from attrs import evolve, field, frozen
 
@@ -19,6 +20,7 @@ from melodyfw.plugins.protocols import Codec, Request, Sampler, Training
 from melodyfw.plugins.registry import Registry
 from melodyfw.plugins.specs import Generator, Tokeniser
 from melodyfw.runs.experiment import split_label
+from melodyfw.runs.holdout import Split
 from melodyfw.runs.setup import Setup
 from melodyfw.runs.training import select_tunes
 
@@ -62,15 +64,20 @@ class Recipe:
         codec = setup.registry.get(Tokeniser, tokeniser)
         return cls(label, spec, options, codec, setup.options(codec))
 
-    def fit(self, corpus: Melodies, corpus_name: str, key: Key, meter: Meter) -> "Model":
-        tunes, selection = select_tunes(corpus, key, meter)
+    def fit(
+        self, corpus: Melodies, split: Split, corpus_name: str, key: Key, meter: Meter
+    ) -> "Model":
+        training = split.training(corpus)
+        tunes, selection = select_tunes(training, key, meter)
         codec = self.codec_class() and self.codec_class().fit(tunes, key, self.tokeniser_options)
+        held = corpus[split.held] if split.held.any() else None
         with at(self.label):
             sampler = self.sampler_class().fit(
-                Training(tunes, key, meter, codec, corpus), self.options
+                Training(tunes, key, meter, codec, training, held), self.options
             )
-        selection = "; ".join(filter(None, (selection, getattr(sampler, "remark", ""))))
-        return Model(self, sampler, corpus, corpus_name, key, meter, len(tunes), selection)
+        kept_back = f"{len(held):,} of the corpus held out" if held else ""
+        selection = "; ".join(filter(None, (selection, kept_back, getattr(sampler, "remark", ""))))
+        return Model(self, sampler, corpus, split, corpus_name, key, meter, len(tunes), selection)
 
     def sampler_class(self) -> Any:
         return self.generator.load(self.generator.model)
@@ -103,6 +110,7 @@ class Model:
     recipe: Recipe
     sampler: Sampler = field(repr=False)
     corpus: Melodies
+    split: Split = field(repr=False)
     corpus_name: str
     key: Key
     meter: Meter
@@ -114,13 +122,15 @@ class Model:
         """This model, or for another key or metre the same recipe fitted again."""
         if (self.key, self.meter) == (request.key, request.meter):
             return self
-        model = self.recipe.fit(self.corpus, self.corpus_name, request.key, request.meter)
+        model = self.recipe.fit(
+            self.corpus, self.split, self.corpus_name, request.key, request.meter
+        )
         return evolve(model, selection=f"{model.selection}; refitted for this key and metre")
 
     def to_bytes(self) -> bytes:
         content = {name: getattr(self, name) for name in _PLAIN_FIELDS}
         content |= {"key": str(self.key), "meter": str(self.meter), "recipe": self.recipe.to_json()}
-        content["sampler"] = _converter(self.recipe).unstructure(self.sampler)
+        content |= {"sampler": _taken_apart(self.sampler), "split": self.split}
         return archive.pack("model", content)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -140,14 +150,24 @@ def load_model(path: str | os.PathLike[str], plugins: Iterable[object] | Registr
         return Model(
             recipe=recipe,
             sampler=_converter(recipe).structure(content["sampler"], recipe.sampler_class()),
+            split=Split(*content["split"]),
             key=Key.parse(content["key"]),
             meter=Meter.parse(content["meter"]),
             **{name: content[name] for name in _PLAIN_FIELDS},
         )
 
 
+def _taken_apart(value: Any) -> Any:
+    """Down to the plain values, arrays and melodies of an archive."""
+    if attrs.has(type(value)) and not isinstance(value, Melodies):
+        value = attrs.asdict(value, recurse=False)
+    if isinstance(value, dict):
+        return {key: _taken_apart(item) for key, item in value.items()}
+    return list(map(_taken_apart, value)) if isinstance(value, list | tuple) else value
+
+
 def _converter(recipe: Recipe) -> Any:
-    """Takes a sampler apart, down to the plain values, arrays and melodies of an archive."""
+    """Puts a sampler together again, by the types of its fields."""
     import cattrs
     from cattrs.strategies import configure_union_passthrough
 
@@ -156,9 +176,7 @@ def _converter(recipe: Recipe) -> Any:
 
     converter = cattrs.Converter()
     configure_union_passthrough(str | bool | int | float | None, converter)
-    converter.register_unstructure_hook_func(is_stored_whole, lambda value: value)
     converter.register_structure_hook_func(is_stored_whole, lambda value, _: value)
-    converter.register_unstructure_hook_func(lambda kind: kind is Codec, converter.unstructure)
     converter.register_structure_hook_func(
         lambda kind: kind is Codec,
         lambda value, _: converter.structure(value, recipe.codec_class()),

@@ -15,6 +15,8 @@ from attrs import evolve
 from melodyfw.files import archive
 from melodyfw.plugins.specs import Format, Report
 from melodyfw.runs import folder as writing
+from melodyfw.runs.contests import Judge
+from melodyfw.runs.holdout import LABEL
 from melodyfw.runs.model import Model
 from melodyfw.runs.sampling import new_seed
 from melodyfw.runs.scoring import Scorer
@@ -35,26 +37,36 @@ def execute(setup: Setup, excused: Iterable[str] = ()) -> Run:
     scorer, formats, reports = Scorer.of(setup), _formats(setup), reports_of(setup, asked.report)
     setup.check_all_used([*excused, *asked.disable])
     seed = new_seed() if asked.seed is None else asked.seed
-    sets = scored_sets(setup) if asked.score else generated_sets(setup, recipes, seed)
-    scorer = scorer.calibrated(cache(sets.reference))
+    sets = scored_sets(setup, seed) if asked.score else generated_sets(setup, recipes, seed)
+    judge = Judge(sets, seed)
+    scorer = scorer.without(judge.lacking())
+    scorers = dict.fromkeys(
+        (one.label for one in sets.sets), scorer := scorer.calibrated(cache(sets.reference))
+    )
+    if judge.real:
+        scorers[LABEL] = (
+            scorer if sets.request else scorer.calibrated(cache(partial(sets.reference, True)))
+        )
+    sets = evolve(sets, sets=[*sets.sets, *judge.row()])
     resolved = evolve(
         asked,
         **sets.settings,
-        evaluator=tuple(scorer.totals),
+        evaluator=scorer.evaluators,
         format=tuple(spec.name for spec, _ in formats),
         out=None,
         jobs=None,
         set={name: values for name, values in setup.resolved.items() if values},
     )
     manifest = _manifest(setup, sets, scorer)
-    most = max(about["count"] for about in manifest["sets"].values())
+    most = max(about["count"] for about in manifest["sets"].values() if "real" not in about)
     output = Output(formats, most if asked.save == "all" else min(asked.save, most))
     manifest["saved"] = {"formats": resolved.format, "count": output.save}
     folder, prepared = writing.claim_folder(out, resolved.to_toml()), time.monotonic()
     try:
         writing.write_manifest(folder, manifest, "running")
         _store_inputs(folder, setup, sets)
-        _work(folder, manifest, sets, scorer, output, asked.jobs)
+        _work(folder, manifest, sets, scorers, output, asked.jobs)
+        judge.findings(folder, scorers, manifest["sets"])
         seconds = {"preparing": prepared - began, "working": time.monotonic() - prepared}
         manifest["seconds"] = {name: round(value, 3) for name, value in seconds.items()}
         writing.write_manifest(folder, manifest, "finished")
@@ -64,7 +76,7 @@ def execute(setup: Setup, excused: Iterable[str] = ()) -> Run:
             writing.write_manifest(folder, manifest, status)
         logging.getLogger("melodyfw").warning("The run in %s is marked as %s.", folder, status)
         raise
-    return write_reports(open_run(folder), reports)
+    return write_reports(open_run(folder, setup.plugins), reports)
 
 
 def _formats(setup: Setup) -> tuple[tuple[Format, Any], ...]:
@@ -97,6 +109,7 @@ def _manifest(setup: Setup, sets: Sets, scorer: Scorer) -> dict[str, Any]:
             "tunes": len(corpus),
             "notes": len(corpus.pitches),
             "digest": corpus.digest(),
+            "held_out_share": sets.settings.get("held_out", setup.experiment.held_out),
         },
         "request": request and {name: sets.settings[name] for name in asked} | {
             "chords": setup.experiment.chords, "constraints": setup.experiment.constraint
@@ -116,6 +129,10 @@ def _manifest(setup: Setup, sets: Sets, scorer: Scorer) -> dict[str, Any]:
 def _store_inputs(folder: Path, setup: Setup, sets: Sets) -> None:
     if sets.corpus is not None:
         archive.save(folder / "corpus.npz", "melodies", sets.corpus)
+    for one in sets.sets:
+        with suppress(TypeError):  # a model that cannot be stored costs only its explanations
+            if one.model:
+                writing.write_file(folder / f"models/{one.label}.npz", one.model.to_bytes())
     for name, given in setup.inputs.items():
         data = given.to_bytes() if isinstance(given, Model) else archive.pack("melodies", given)
         writing.write_file(folder / name, data)
@@ -125,15 +142,19 @@ def _work(
     folder: Path,
     manifest: dict[str, Any],
     sets: Sets,
-    scorer: Scorer,
+    scorers: dict[str, Scorer],
     output: Output,
     jobs: int | None,
 ) -> None:
     tasks, sizes = [], []
     for one in sets.sets:
+        scorer, saving = (
+            scorers[one.label].per("melody"),
+            output._replace(save=0) if "real" in one.about else output,
+        )
         starts = accumulate((chunk.count for chunk in one.chunks), initial=0)
         for number, (chunk, start) in enumerate(zip(one.chunks, starts, strict=False)):
-            tasks.append(partial(process, Place(one.label, number, start), chunk, scorer, output))
+            tasks.append(partial(process, Place(one.label, number, start), chunk, scorer, saving))
             sizes.append(chunk.count)
     doing = "Generating and scoring" if sets.request else "Scoring"
     with closing(in_order(tasks, jobs, doing, sizes)) as results:

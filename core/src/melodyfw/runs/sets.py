@@ -14,9 +14,11 @@ from melodyfw.files.text import format_notes
 from melodyfw.music.batch import Melodies
 from melodyfw.music.key import Key
 from melodyfw.music.melody import Melody
+from melodyfw.plugins.judging import Reference
 from melodyfw.plugins.protocols import Request, Sample
 from melodyfw.plugins.specs import Generator
 from melodyfw.runs.experiment import safe_label, split_label
+from melodyfw.runs.holdout import LABEL, Split
 from melodyfw.runs.model import Model, Recipe, load_model
 from melodyfw.runs.request import make_request
 from melodyfw.runs.sampling import Chunk, sampled_chunks
@@ -45,6 +47,14 @@ class MelodySet:
     chunks: list[Chunk]
     about: dict[str, Any]
     """Where it came from, for the manifest."""
+    model: Model | None = None
+
+    @classmethod
+    def of(
+        cls, label: str, melodies: Melodies, about: dict[str, Any], key: Key | None = None
+    ) -> "MelodySet":
+        parts = [melodies[start : start + _CHUNK] for start in range(0, len(melodies), _CHUNK)]
+        return cls(label, [Chunk(len(part), partial(_in_key, part, key)) for part in parts], about)
 
 
 @frozen
@@ -54,13 +64,17 @@ class Sets:
     corpus_name: str
     settings: dict[str, Any]
     """The experiment's settings that were resolved on the way."""
+    split: Split | None
     request: Request | None = None
 
-    def reference(self) -> Melodies:
-        """What criteria are calibrated on: the corpus, or without one the sets themselves."""
-        if self.corpus is not None:
-            return self.corpus
-        return Melodies.join([chunk.make().melodies for one in self.sets for chunk in one.chunks])
+    def reference(self, for_real: bool = False) -> Reference:
+        """Melodies from outside may have been learnt from the whole corpus, held-out tunes too."""
+        if self.corpus is None or self.split is None:
+            return Reference(
+                Melodies.join([chunk.make().melodies for one in self.sets for chunk in one.chunks])
+            )
+        ours = for_real or self.request or all("run" in one.about for one in self.sets)
+        return Reference(self.corpus, self.split.training(self.corpus) if ours else self.corpus)
 
 
 def recipes_of(setup: Setup) -> list[Recipe]:
@@ -89,19 +103,30 @@ def _pin(setup: Setup, source: str) -> str:
 def generated_sets(setup: Setup, recipes: list[Recipe], seed: int) -> Sets:
     asked, (saved, files) = setup.experiment, _saved_models(setup)
     _check_distinct([recipe.label for recipe in (*recipes, *(model.recipe for model in saved))])
-    for name in ("tokeniser", "only") if not recipes else ():
+    for name in ("tokeniser", "only", "held_out") if not recipes else ():
         if getattr(asked, name):
-            raise UserError(f"A saved model is already trained. Give --{name} to melodyfw train.")
+            raise UserError(
+                f"A saved model is already trained. Give --{name.replace('_', '-')} to melodyfw "
+                "train."
+            )
     generators = [recipe.generator for recipe in (*recipes, *(model.recipe for model in saved))]
     if asked.corpus or not saved:
         corpus, name, sources = load_corpus(setup, asked.corpus, generators)
+        split = Split.of(corpus, asked.held_out)
     else:
-        corpus, name, sources = saved[0].corpus, saved[0].corpus_name, ()
+        corpus, name, sources, split = saved[0].corpus, saved[0].corpus_name, (), saved[0].split
         if len({model.corpus.digest() for model in saved}) > 1:
             raise UserError("The models learnt from different tunes. Name a --corpus to judge by.")
+    if any(
+        m.corpus.digest() == corpus.digest() and (split.held > m.split.held).any() for m in saved
+    ):
+        raise UserError(
+            "A saved model learnt from tunes that this run holds out. Give both the same "
+            "--held-out."
+        )
     usual = (saved[0].key, saved[0].meter) if saved else None
     request = make_request(setup, corpus, generators, usual)
-    models = [recipe.fit(corpus, name, request.key, request.meter) for recipe in recipes]
+    models = [recipe.fit(corpus, split, name, request.key, request.meter) for recipe in recipes]
     for model in (model.suited_to(request) for model in saved):
         elsewhere = f"; from {model.corpus_name}, not the corpus above" * (
             model.corpus_name != name
@@ -119,9 +144,10 @@ def generated_sets(setup: Setup, recipes: list[Recipe], seed: int) -> Sets:
         "tempo": request.tempo if request.tempo_is_given else None,
         "primer": request.primer and format_notes(_as_given(request, asked.chords)),
         "seed": seed,
+        "held_out": asked.held_out if recipes or asked.corpus else None,
     }
     return Sets(
-        [_sampled(model, request, seed) for model in models], corpus, name, settings, request
+        [_sampled(model, request, seed) for model in models], corpus, name, settings, split, request
     )
 
 
@@ -151,38 +177,43 @@ def _sampled(model: Model, request: Request, seed: int) -> MelodySet:
     about = model.recipe.to_json()
     about |= {"trained_on": model.trained_on, "of": len(model.corpus), "selection": model.selection}
     label = about.pop("label")
-    return MelodySet(label, sampled_chunks(model, request, seed), about)
+    return MelodySet(label, sampled_chunks(model, request, seed), about, model)
 
 
-def scored_sets(setup: Setup) -> Sets:
+def scored_sets(setup: Setup, seed: int) -> Sets:
     asked = setup.experiment
     if extra := [name for name in _GENERATING if getattr(asked, name)]:
         raise UserError(f"Scoring generates nothing, so it takes no {extra[0]}.")
     key = Key.parse(asked.key) if asked.key is not None else None
     corpus, name, sources = load_corpus(setup, asked.corpus) if asked.corpus else (None, "", ())
     named = [split_label(text) for text in asked.score]
-    sets, paths = [], []
+    sets, paths, share = [], [], asked.held_out
     for (given, path), label in zip(named, _labels(named), strict=True):
         if is_run(path):
             run = open_run(path)
             if corpus is None and (corpus := run.corpus()) is not None:
-                name = run.manifest["corpus"]["name"]
+                name, share = (
+                    run.manifest["corpus"]["name"],
+                    run.manifest["corpus"]["held_out_share"],
+                )
             prefix = f"{label}-" if given or len(named) > 1 else ""
-            for inner, about in run.manifest["sets"].items():
+            for inner, about in ((name, run.manifest["sets"][name]) for name in run.entrants):
                 chunks = [
                     Chunk(count, partial(_stored, chunk_path(run.folder, inner, number), key))
                     for number, count in enumerate(about["chunks"])
                 ]
-                sets.append(MelodySet(safe_label(prefix + inner), chunks, {"source": path}))
+                sets.append(
+                    MelodySet(safe_label(prefix + inner), chunks, {"source": path, "run": True})
+                )
             paths.append(f"{label}={pinned(path)}" if prefix else pinned(path))
             continue
-        melodies = setup.reading([path]).required([path])
-        parts = [melodies[start : start + _CHUNK] for start in range(0, len(melodies), _CHUNK)]
-        chunks = [Chunk(len(part), partial(_in_key, part, key)) for part in parts]
-        sets.append(MelodySet(label, chunks, {"source": path}))
+        sets.append(
+            MelodySet.of(label, setup.reading([path]).required([path]), {"source": path}, key)
+        )
         paths.append(f"{label}={_pin(setup, path)}")
     _check_distinct([one.label for one in sets])
-    return Sets(sets, corpus, name, {"score": tuple(paths), "corpus": sources})
+    settings = {"score": tuple(paths), "corpus": sources, "seed": seed, "held_out": share}
+    return Sets(sets, corpus, name, settings, Split.of(corpus, share) if corpus else None)
 
 
 def _labels(named: list[tuple[str, str]]) -> list[str]:
@@ -200,6 +231,10 @@ def _labels(named: list[tuple[str, str]]) -> list[str]:
 
 def _check_distinct(labels: list[str]) -> None:
     label, uses = Counter(label.casefold() for label in labels).most_common(1)[0]
+    if LABEL in map(str.casefold, labels):
+        raise UserError(
+            f"{LABEL} is the label of the real tunes. Give another, as in ours={LABEL}."
+        )
     if uses > 1:
         raise UserError(f"Two sets are called {label}. Label one, as in other={label}.")
 

@@ -21,7 +21,8 @@ class Setup:
 
     def __init__(self, experiment: Experiment, plugins: Iterable[object] = ()) -> None:
         self.experiment = experiment
-        self.registry = Registry(plugins)
+        self.plugins = tuple(plugins)
+        self.registry = Registry(self.plugins)
         self.resolved: dict[str, dict[str, Any]] = {}
         self.inputs: dict[str, Any] = {}
         """Objects given in Python, by the name of the file that a run keeps them in."""

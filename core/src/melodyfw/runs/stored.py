@@ -1,8 +1,9 @@
 """A finished run, read from its folder."""
 
 import json
+import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +13,9 @@ from attrs import field, frozen
 from melodyfw.errors import UserError, at, unknown
 from melodyfw.files import archive
 from melodyfw.music.batch import Melodies
+from melodyfw.music.melody import Melody
 from melodyfw.music.ragged import Floats
+from melodyfw.plugins.judging import Finding
 
 
 class Measure(NamedTuple):
@@ -38,6 +41,8 @@ class Run:
     manifest: dict[str, Any] = field(repr=False)
     reports: dict[str, Any] = field(factory=dict, repr=False)
     """What each report that was just written has to show."""
+    plugins: tuple[object, ...] = field(default=(), repr=False)
+    """Any that are not installed, for explaining or measuring again."""
 
     @property
     def labels(self) -> list[str]:
@@ -45,10 +50,27 @@ class Run:
         return list(self.manifest["sets"])
 
     @property
+    def entrants(self) -> list[str]:
+        """The labels, less that of the held-out real tunes."""
+        return [label for label, about in self.manifest["sets"].items() if "real" not in about]
+
+    def findings(self, label: str) -> dict[str, Finding]:
+        """What the criteria that judge a whole set said."""
+        found = self.manifest["sets"][label]["findings"]
+        return {
+            name: Finding(**one | {"value": math.nan if one["value"] is None else one["value"]})
+            for name, one in found.items()
+        }
+
+    @property
     def measures(self) -> list[Measure]:
         criteria = self.manifest["criteria"].items()
         totals = [Measure(name, "higher", True) for name in self.manifest["evaluators"]]
-        return [Measure(name, about["better"], False) for name, about in criteria] + totals
+        return [
+            Measure(name, about["better"], False)
+            for name, about in criteria
+            if about["per"] == "melody"
+        ] + totals
 
     @cached_property
     def scores(self) -> dict[str, dict[str, Floats]]:
@@ -65,6 +87,20 @@ class Run:
     def melodies(self, label: str) -> Melodies:
         return Melodies.join(list(self.chunks(label)))
 
+    def melody(self, label: str, number: int) -> Melody:
+        """`number` counts from 1."""
+        if label not in self.labels:
+            raise unknown("set", label, self.labels)
+        row = number - 1
+        for chunk, count in enumerate(self.manifest["sets"][label]["chunks"]):
+            if 0 <= row < count:
+                melodies: Melodies = read_stored(chunk_path(self.folder, label, chunk), "melodies")
+                return melodies[row]
+            row -= count
+        raise UserError(
+            f"{label} has melodies 1 to {self.manifest['sets'][label]['count']:,}, not {number}."
+        )
+
     def corpus(self) -> Melodies | None:
         path = self.folder / "corpus.npz"
         return read_stored(path, "melodies") if self.manifest["corpus"] else None
@@ -80,7 +116,7 @@ class Run:
         return summary(self)
 
 
-def open_run(folder: str | os.PathLike[str]) -> Run:
+def open_run(folder: str | os.PathLike[str], plugins: Iterable[object] = ()) -> Run:
     with at(folder):
         try:
             manifest = json.loads(Path(folder, "manifest.json").read_bytes())
@@ -91,4 +127,4 @@ def open_run(folder: str | os.PathLike[str]) -> Run:
         if status != "finished":
             again = Path(folder, "experiment.toml")
             raise UserError(f"The run is {status}, not finished. To redo it: melodyfw run {again}")
-    return Run(Path(folder), manifest)
+    return Run(Path(folder), manifest, plugins=tuple(plugins))

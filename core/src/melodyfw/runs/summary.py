@@ -9,14 +9,15 @@ from rich.console import Group, RenderableType
 from melodyfw.display import facts, plain, table
 from melodyfw.errors import counted
 from melodyfw.music.ragged import Floats
+from melodyfw.plugins.judging import Finding
 from melodyfw.runs.stored import Run
 
 _SETS_ACROSS = 4
 
 
 def summary(run: Run) -> RenderableType:
-    parts: list[RenderableType] = [facts(_facts(run.manifest))]
-    for start in range(0, len(run.labels) if run.measures else 0, _SETS_ACROSS):
+    parts: list[RenderableType] = [facts(run_facts(run.manifest))]
+    for start in range(0, len(run.labels) if run.manifest["criteria"] else 0, _SETS_ACROSS):
         labels = run.labels[start : start + _SETS_ACROSS]
         rows = [
             [
@@ -25,13 +26,17 @@ def summary(run: Run) -> RenderableType:
             ]
             for name, _, is_total in run.measures
         ]
+        for name in run.findings(labels[0]):
+            rows.append(
+                [plain(name), *(plain(finding_text(run.findings(label)[name])) for label in labels)]
+            )
         parts += ["", table(["mean ± SD", *labels], rows)]
-    if notes := list(_notes(run)):
+    if notes := list(run_notes(run)):
         parts += ["", *map(plain, notes)]
     return Group(*parts)
 
 
-def _facts(manifest: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def run_facts(manifest: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if corpus := manifest["corpus"]:
         size = f"{counted(corpus['tunes'], 'tune')}, {counted(corpus['notes'], 'note')}"
         yield "Corpus", f"{corpus['name']}: {size}"
@@ -48,7 +53,12 @@ def _facts(manifest: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for label, about in manifest["sets"].items():
         tallies = dict(about["tallies"])
         notes = tallies.pop("notes") / about["count"]
-        if "source" in about:
+        if "real" in about:
+            told = (
+                f"{counted(about['count'], 'excerpt')} of {counted(about['tunes'], 'real tune')} "
+                "that no model saw"
+            )
+        elif "source" in about:
             told = f"{counted(about['count'], 'melody')}, of {notes:,.0f} notes on average"
         else:
             tunes = f"{about['trained_on']:,} of {counted(about['of'], 'tune')}"
@@ -63,7 +73,12 @@ def _mean(scores: Floats) -> str:
     return f"{scores.mean():.3f} ± {scores.std(ddof=1):.3f}"
 
 
-def _notes(run: Run) -> Iterator[str]:
+def finding_text(finding: Finding) -> str:
+    interval = " [{:.2f}, {:.2f}]".format(*finding.interval) if finding.interval else ""
+    return f"{finding.value:.3f}{interval}" if np.isfinite(finding.value) else "undefined"
+
+
+def run_notes(run: Run) -> Iterator[str]:
     for name, weights in run.manifest["evaluators"].items():
         weights = {part: weight for part, weight in weights.items() if weight}
         even = len(set(weights.values())) == 1
@@ -82,3 +97,10 @@ def _notes(run: Run) -> Iterator[str]:
         if any(missing.values()):
             counts = ", ".join(f"{name} for {count:,}" for name, count in missing.items() if count)
             yield f"Undefined in {label}, and left out: {counts}."
+    for reason in dict.fromkeys(run.manifest["unavailable"].values()):
+        names = [name for name, why in run.manifest["unavailable"].items() if why == reason]
+        yield f"Cannot give {', '.join(names)}: {reason}."
+    for label in run.entrants:
+        for name, finding in run.findings(label).items():
+            if remarks := [*([f"It {finding.fault}."] if finding.fault else []), *finding.remarks]:
+                yield "\n  ".join([f"{label}, {name}:", *remarks])

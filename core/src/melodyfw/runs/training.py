@@ -9,6 +9,7 @@ import numpy as np
 from melodyfw.music.batch import Melodies
 from melodyfw.music.key import MODES, Key
 from melodyfw.music.melody import Header
+from melodyfw.music.ragged import Array
 from melodyfw.music.time import COMMON_TIME, Meter
 from melodyfw.music.transposition import change_mode, transpose
 
@@ -39,12 +40,8 @@ def usual_style(corpus: Melodies, key: Key | None, meter: Meter | None) -> tuple
     return key, meter, float(tempos[len(tempos) // 2])
 
 
-def select_tunes(corpus: Melodies, key: Key, meter: Meter) -> tuple[Melodies, str]:
-    """The tunes in this metre and mode, moved to this tonic; and that said in words.
-
-    With none in the metre, the commonest metre stands in. With none in the mode, the nearest mode
-    is recast in it, degree by degree.
-    """
+def chosen_tunes(corpus: Melodies, key: Key, meter: Meter) -> tuple[Array, str, Meter]:
+    """Which tunes stand for this key and metre, with their own mode and metre."""
     meters = corpus.each(lambda header: header.meter or meter).tolist()
     same_beat = [other for other in meters if other.beat == meter.beat]
     like = [other for other in same_beat or meters if other.bar == meter.bar]
@@ -53,7 +50,16 @@ def select_tunes(corpus: Melodies, key: Key, meter: Meter) -> tuple[Melodies, st
     modes = corpus.each(lambda header: _key(header).mode)
     by_count = [mode for mode, _ in Counter(modes[in_meter].tolist()).most_common()]
     mode = min(by_count, key=lambda mode: abs(MODES[mode] - MODES[key.mode]))
-    chosen = in_meter & (modes == mode)
+    return in_meter & (modes == mode), mode, found_meter
+
+
+def select_tunes(corpus: Melodies, key: Key, meter: Meter) -> tuple[Melodies, str]:
+    """The tunes in this metre and mode, moved to this tonic; and that said in words.
+
+    With none in the metre, the commonest metre stands in. With none in the mode, the nearest mode
+    is recast in it, degree by degree.
+    """
+    chosen, mode, found_meter = chosen_tunes(corpus, key, meter)
     tunes = corpus if chosen.all() else corpus[chosen]
     tunes = change_mode(_to_tonic(tunes, key.tonic), Key(key.tonic, mode), key.mode)
     words = f"{mode}, {found_meter}"

@@ -8,18 +8,26 @@ import numpy as np
 from attrs import evolve, frozen
 
 from melodyfw import (
+    GIVEN,
     Contour,
     MaxCopy,
     Melodies,
+    Melody,
     Passages,
     Pin,
+    Prediction,
     Range,
+    Reason,
     Request,
     Rewrite,
     Scale,
     Training,
     UserError,
+    own_chances,
     pitch_name,
+    places_in_bar,
+    precedents,
+    witten_bell,
 )
 from melodyfw_constrained.automaton import TooLarge
 from melodyfw_constrained.conflicts import explain_conflict, place_in_words
@@ -76,10 +84,41 @@ class Constrained:
 
     @classmethod
     def fit(cls, training: Training, options: ConstrainedOptions) -> Self:
-        return cls(Counts.of(training, options), training.corpus, training.tunes)
+        everything = Melodies.join([training.corpus, *filter(None, [training.held_out])])
+        return cls(Counts.of(training, options), everything, training.tunes)
 
     def sample(self, request: Request, rng: np.random.Generator) -> Melodies:
         return self.prepare(request).sample(request, rng)
+
+    def predict(self, melodies: Melodies) -> Prediction:
+        """Its chain without constraints or rests. A duration depends on what `rhythm` says."""
+        both, known, options = (
+            Melodies.join([self.tunes, melodies]),
+            len(self.tunes.pitches),
+            self.counts.options,
+        )
+        places = places_in_bar(both, both.by_melody(both.onsets))[0]
+        given = {"meter": places, "pitch": both.pitches}.get(options.rhythm)
+        return Prediction(
+            witten_bell(both.by_melody(both.pitches), both.pitches, known, options.order, 128),
+            own_chances(
+                both.by_melody(both.durations), both.durations, known, int(given is None), given
+            ),
+        )
+
+    def explain(self, melody: Melody, request: Request, tunes: Melodies) -> list[Reason]:
+        shift = self.counts_for(request).pitches[0] - self.counts.pitches[0]
+        ours, theirs = {"pitch": np.array(melody.pitches)}, {"pitch": self.tunes.pitches + shift}
+        rules = "; ".join(one.text for one in request.constraints) or "the bar lines"
+        return [
+            reason
+            if reason is GIVEN
+            else reason._replace(
+                because=f"{reason.because} Drawn to fit {rules}.",
+                unit="Chances before the constraints",
+            )
+            for reason in precedents(ours, theirs, self.tunes, self.counts.options.order, request)
+        ]
 
     def prepare(self, request: Request) -> Plan:
         def pilot(counts: Counts) -> Melodies:

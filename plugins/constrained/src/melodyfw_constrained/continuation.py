@@ -15,6 +15,7 @@ from melodyfw import (
     Pin,
     Ragged,
     Request,
+    endings,
     events_of,
     offsets_of,
 )
@@ -85,7 +86,7 @@ class Continuer:
     def _cursors(self, melodies: Melodies, clock: Clock, start: int) -> Ints:
         counts, notes = self.counts, melodies.by_melody(melodies.pitches)
         needed = max(counts.options.order, self.passages.depth if self.passages else 0) + 1
-        recent = melodies.keep_notes(notes.places() >= notes.spread(notes.lengths) - needed)
+        recent = endings(melodies, needed)
         events, rows = events_of(recent, start)
         offsets = offsets_of(np.bincount(rows, minlength=len(recent)))
         history = Ragged(counts.symbol_of(events.pitch), offsets)

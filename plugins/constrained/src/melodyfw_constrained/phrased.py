@@ -6,7 +6,18 @@ from typing import Self
 import numpy as np
 from attrs import evolve, frozen
 
-from melodyfw import ChordTones, Melodies, Range, Request, Rewrite, Training, UserError
+from melodyfw import (
+    GIVEN,
+    ChordTones,
+    Melodies,
+    Melody,
+    Range,
+    Reason,
+    Request,
+    Rewrite,
+    Training,
+    UserError,
+)
 from melodyfw_constrained.automaton import TooLarge
 from melodyfw_constrained.constrained import Constrained, Plan, gather
 from melodyfw_constrained.continuation import Continuer
@@ -47,6 +58,19 @@ class Phrased:
 
     def sample(self, request: Request, rng: np.random.Generator) -> Melodies:
         return self.prepare(request).sample(request, rng)
+
+    def explain(self, melody: Melody, request: Request, tunes: Melodies) -> list[Reason]:
+        reasons = self.chain.explain(melody, request, tunes)
+        if request.constraint(Rewrite):
+            return reasons
+        phrases = self._phrases(self.chain.counts_for(request), request)
+        places = np.searchsorted(
+            [one.start for one in phrases], [n.onset for n in melody.notes], "right"
+        )
+        return [
+            reason if reason is GIVEN else _in_phrase(reason, place, phrases[place - 1])
+            for reason, place in zip(reasons, places.tolist(), strict=True)
+        ]
 
     def prepare(self, request: Request) -> FormPlan | Plan:
         if request.constraint(Rewrite):  # the user's melody has its own form
@@ -97,6 +121,16 @@ class Phrased:
             else phrase
             for place, phrase in enumerate(phrases)
         ]
+
+
+def _in_phrase(reason: Reason, number: int, phrase: Phrase) -> Reason:
+    role = f"Phrase {number}{', the turn' * phrase.turn}{', the close' * phrase.closes}"
+    if phrase.source is None:
+        return reason._replace(context=f"{role}. {reason.context}")
+    return reason._replace(
+        context=f"{role}. {reason.context}",
+        because=f"It develops phrase {phrase.source + 1}, by {' or '.join(phrase.techniques)}.",
+    )
 
 
 def _must_be_new(place: int, phrases: list[Phrase], section: int, request: Request) -> bool:

@@ -13,6 +13,7 @@ from melodyfw import (
     Melodies,
     Melody,
     Ragged,
+    Reason,
     Request,
     Sample,
     Training,
@@ -27,6 +28,7 @@ from melodyfw_hmm_gp.hmm.model import Mealy
 from melodyfw_hmm_gp.options import HmmGpOptions, HmmOptions
 from melodyfw_hmm_gp.phrases import PhraseSection
 from melodyfw_hmm_gp.progressions import ChordSection
+from melodyfw_hmm_gp.reasons import chord_names, hmm_reason
 from melodyfw_hmm_gp.trees.evolution import Breeding, Outcome
 from melodyfw_hmm_gp.trees.grammar import PITCHES, REST, beat_splits
 
@@ -66,6 +68,33 @@ class Hmm:
 
     def sample(self, request: Request, rng: np.random.Generator) -> Sample:
         return self.prepare(request).sample(request, rng)
+
+    def explain(self, melody: Melody, request: Request, tunes: Melodies) -> list[Reason]:
+        batch, key, bar = Melodies.of(melody), request.key, request.meter.bar
+        times, chords = batch.by_melody(batch.onsets), chord_names(melody)
+        if phrases := self.prepare(request).phrases:
+            starts = offsets_of([phrase.bars * bar for phrase in phrases]).tolist()
+            reasons = [
+                phrase.reason(batch, start, start == starts[-2])
+                for phrase, start in zip(phrases, starts, strict=False)
+            ]
+            places = np.searchsorted(starts, batch.onsets, "right")
+            return [
+                reasons[place - 1]._replace(context=f"Over {chord}, in phrase {place}")
+                for place, chord in zip(places, chords, strict=True)
+            ]
+        numbers = numbers_at(batch, times, key)
+        outputs = triads(np.where(numbers < 0, tonic_chord(key), numbers))
+        earlier = batch.onsets - bar // beat_splits(request.meter)[0]
+        states = np.where(
+            earlier == np.roll(batch.onsets, 1),
+            (np.roll(batch.pitches, 1) - key.tonic) % 12,
+            _SILENT,
+        )
+        return [
+            hmm_reason(self.machine.weights, output, state, chord, key)
+            for output, state, chord in zip(outputs, states, chords, strict=True)
+        ]
 
     def prepare(self, request: Request) -> "Composer":
         options, bars = self.options, request.bars or 0

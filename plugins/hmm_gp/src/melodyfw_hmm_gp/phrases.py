@@ -15,6 +15,7 @@ from melodyfw import (
     Melodies,
     Meter,
     Ragged,
+    Reason,
     Request,
     call_compiled,
     chords_at,
@@ -25,6 +26,7 @@ from melodyfw_hmm_gp.fitness.agents import Band, consensus, parse_weights
 from melodyfw_hmm_gp.fitness.features import CELL, FEATURES, Setting, measure, notes_of
 from melodyfw_hmm_gp.harmony import numbers_at
 from melodyfw_hmm_gp.options import HmmGpOptions
+from melodyfw_hmm_gp.reasons import agents_reason
 from melodyfw_hmm_gp.style import Excerpts, excerpts, fitted_shape, leaf_chances, rhythm_surprise
 from melodyfw_hmm_gp.trees.evolution import Breeding, Fitness, Leaves, Outcome, evolve_trees
 from melodyfw_hmm_gp.trees.grammar import (
@@ -97,10 +99,7 @@ class PhraseSection:
     ) -> tuple[Melodies, Outcome]:
         """The notes from `start` on. `so_far` has the chords, and `seeds` a leaf for each step."""
         setting, headers = self._surroundings(Excerpts(so_far, so_far, np.full(len(so_far), start)))
-        weights = (
-            {"ending": 4} | parse_weights(self.options.agents) | ({} if start else {"echo": 0})
-        )
-        bands = {**self.bands, "ending": Band.between(int(final), 1)}
+        bands, weights = self._wishes(start, final)
 
         def score(leaves: Leaves, runs: Ints) -> Floats:
             return consensus(
@@ -124,6 +123,25 @@ class PhraseSection:
         )
         notes = self._notes(outcome.winners, headers, np.arange(len(so_far)))
         return evolve(notes, onsets=notes.onsets + start), outcome
+
+    def _wishes(self, start: int, final: bool) -> tuple[dict[str, Band], dict[str, float]]:
+        weights = (
+            {"ending": 4} | parse_weights(self.options.agents) | ({} if start else {"echo": 0})
+        )
+        return {**self.bands, "ending": Band.between(int(final), 1)}, weights
+
+    def reason(self, melody: Melodies, start: int, final: bool) -> Reason:
+        if self.options.fitness == "paper":
+            return Reason("", {}, "Evolved as a phrase, under the paper's fitness.")
+        notes = (
+            evolve(melody, onsets=melody.onsets - start)
+            .keep_notes(melody.onsets >= start)
+            .until(self.bars * self.meter.bar)
+        )
+        surroundings = self._surroundings(Excerpts(notes, melody, np.array([start])))
+        return agents_reason(
+            self._measures(notes, np.arange(1), *surroundings), *self._wishes(start, final)
+        )
 
     def _trees(self, seeds: Ints) -> Ints:
         """Each row of leaves under the splits that make them equally long."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve
 
-from melodyfw import Floats, Ints, Melodies, Meter, Ragged, every, pitches_at
+from melodyfw import Floats, Ints, Melodies, Meter, Ragged, every, first_downbeats, pitches_at
 from melodyfw_hmm_gp.fitness.features import CELL
 from melodyfw_hmm_gp.trees.grammar import PITCHES, Shape
 
@@ -27,8 +27,7 @@ class Excerpts(NamedTuple):
 
 def excerpts(tunes: Melodies, meter: Meter, bars: int) -> Excerpts:
     """Whole runs of so many bars, one after another from the end of any pickup."""
-    ticks, notes = bars * meter.bar, tunes.by_melody(tunes.onsets)
-    origins = (notes.first() + meter.bar // 2) // meter.bar * meter.bar
+    ticks, origins = bars * meter.bar, first_downbeats(tunes)
     ends = tunes.by_melody(tunes.onsets + tunes.durations).last()
     counts = np.maximum((ends - origins + meter.bar - 1) // ticks, 1)
     rows = np.repeat(np.arange(len(tunes)), counts)

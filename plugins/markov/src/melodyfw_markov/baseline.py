@@ -6,7 +6,20 @@ from typing import Self
 import numpy as np
 from attrs import frozen
 
-from melodyfw import Codec, Melodies, Request, Tokens, Training, ranks
+from melodyfw import (
+    GIVEN,
+    Codec,
+    Melodies,
+    Melody,
+    Prediction,
+    Reason,
+    Request,
+    Tokens,
+    Training,
+    UserError,
+    ranks,
+    token_name,
+)
 from melodyfw_markov.compose import compose
 
 
@@ -35,3 +48,22 @@ class RandomNotes:
 
         streams = [partial(draw, alphabet) for alphabet in self.alphabets]
         return compose(streams, self.codec, request)[0]
+
+    def predict(self, melodies: Melodies) -> Prediction:
+        """Each distinct token counts once, and one more count is spread over everything."""
+        columns = {name: column for alphabet in self.alphabets for name, column in alphabet.items()}
+        if "pitch" not in columns:
+            raise UserError("Chances for pitches need a tokeniser that keeps them, such as note.")
+        pitch = np.bincount(columns["pitch"], minlength=128) + 1 / 128
+        seen, counts = np.unique(columns["duration"], return_counts=True)
+        own = (melodies.durations[:, None] == seen) @ counts + 1 / (len(seen) + 1)
+        return Prediction(np.tile(pitch / pitch.sum(), (len(own), 1)), own / (counts.sum() + 1))
+
+    def explain(self, melody: Melody, request: Request, tunes: Melodies) -> list[Reason]:
+        alphabet, given = self.alphabets[0], len(request.primer.notes) if request.primer else 0
+        size = len(next(iter(alphabet.values())))
+        options = {token_name(alphabet, n, request.key.signature): 1 / size for n in range(size)}
+        drawn = Reason(
+            "With no context", options, f"Drawn evenly from the {size} that it has seen."
+        )
+        return [GIVEN] * given + [drawn] * (len(melody.notes) - given)

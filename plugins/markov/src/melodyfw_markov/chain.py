@@ -16,7 +16,10 @@ from melodyfw import (
     Codec,
     Ints,
     Melodies,
+    Melody,
+    Prediction,
     Ragged,
+    Reason,
     Request,
     Sample,
     Tokens,
@@ -25,7 +28,9 @@ from melodyfw import (
     counted,
     offsets_of,
     option,
+    precedents,
     ranks,
+    smoothed_prediction,
 )
 from melodyfw_markov.compose import RESTART, Stream, compose
 
@@ -125,6 +130,8 @@ class Markov:
 
     codec: Codec
     chains: list[Chain]
+    lengths: Ints
+    """Of the training tunes."""
 
     @classmethod
     def fit(cls, training: Training, options: MarkovOptions) -> Self:
@@ -137,10 +144,37 @@ class Markov:
             )
         tokens = codec.encode(tunes)
         streams = [{name: tokens[name] for name in names} for names in codec.streams]
-        return cls(codec, [Chain.fit(stream, tunes.offsets, order) for stream in streams])
+        return cls(
+            codec, [Chain.fit(stream, tunes.offsets, order) for stream in streams], tunes.lengths
+        )
 
     def sample(self, request: Request, rng: np.random.Generator) -> Sample:
         primer = self.codec.encode(Melodies.of(request.primer)) if request.primer else None
         streams = [chain.stream(request.count, primer, rng) for chain in self.chains]
         melodies, restarts = compose(streams, self.codec, request)
         return Sample(melodies, {"restarts": restarts})
+
+    def predict(self, melodies: Melodies) -> Prediction:
+        theirs = {name: column for chain in self.chains for name, column in chain.tokens.items()}
+        ours, order = self.codec.encode(melodies), self.chains[0].order
+        return smoothed_prediction(
+            ours, melodies, theirs, self.lengths.tolist(), self.codec.streams, order
+        )
+
+    def explain(self, melody: Melody, request: Request, tunes: Melodies) -> list[Reason]:
+        """The first stream's reasons, with a word on any other."""
+        ours = self.codec.encode(Melodies.of(melody))
+        streams = [
+            precedents(ours, chain.tokens, tunes, chain.order, request) for chain in self.chains
+        ]
+        return [
+            first._replace(
+                because=" Apart from that: ".join(
+                    [
+                        first.because,
+                        *("; ".join(other.lines(3)) for other in others if other.options),
+                    ]
+                )
+            )
+            for first, *others in zip(*streams, strict=True)
+        ]

@@ -1,25 +1,30 @@
 """`modal-tree`, `modal-forest` and `decision-tree`, which differ only in how their trees grow."""
 
+from itertools import islice
 from typing import Self
 
 import numpy as np
 from attrs import evolve, frozen
 
 from melodyfw import (
+    GIVEN,
     QUARTER,
     Array,
     Floats,
     Ints,
     Key,
     Melodies,
+    Melody,
     Meter,
     Prediction,
     Ragged,
+    Reason,
     Request,
     Training,
     UserError,
     call_compiled,
     offsets_of,
+    pitch_name,
 )
 from melodyfw_modal_tree import playing, windows
 from melodyfw_modal_tree.logic.formulas import Reader
@@ -43,6 +48,9 @@ def _grow(words: Array, labels: Ints, classes: int, view: View, options: FlatOpt
     if isinstance(options, ForestOptions):
         return grow_forest(words, view.steps, labels, classes, how, options.trees)
     return grow_tree(words, view.steps, labels, classes, how)
+
+
+_LINES = 200
 
 
 @frozen(eq=False)
@@ -208,8 +216,9 @@ class Trees:
 
     def predict(self, melodies: Melodies) -> Prediction:
         roll = self.codec.roll(melodies)
-        steps = self.step_chances(roll)[np.arange(len(roll.onsets)), windows.rhythm_labels(roll)]
-        # A note's rhythm is every step after its onset, up to and including the next onset.
+        hold = self.step_chances(roll)[:, windows.HOLD]
+        # A duration is so many steps that hold, and then one that does not.
+        steps = np.where(windows.rhythm_labels(roll) == windows.HOLD, hold, 1 - hold)
         logs, notes = np.cumsum(np.log(steps)), melodies.by_melody(roll.note_steps)
         last = notes.places() == notes.spread(notes.lengths - 1)
         until = np.where(
@@ -218,6 +227,45 @@ class Trees:
         return Prediction(
             self.pitch_chances(roll, roll.note_steps), np.exp(logs[until] - logs[roll.note_steps])
         )
+
+    def explain(self, melody: Melody, request: Request, tunes: Melodies) -> list[Reason]:
+        """The leaf that the note's pitch reaches; in a forest, in the tree that likes it most."""
+        roll, pitches = self.codec.roll(Melodies.of(melody)), np.array(melody.pitches)
+        given, reader = (
+            len(request.primer.notes) if request.primer else 0,
+            [*self.readers().values()][-1],
+        )
+        if self.rhythm:
+            words = _pitch_words(
+                windows.filled(roll.pitches), roll.note_steps, pitches, self.view, self.traits
+            )
+            chances = self.pitch_chances(roll, roll.note_steps)[:, self.candidates].tolist()
+        else:
+            words, chances = (
+                windows.pitch_words(roll.pitches, roll.note_steps, pitches, self.view),
+                [[]] * len(pitches),
+            )
+        leaves, rules = self.pitch.leaves(words), reader.rules()
+        best = leaves[
+            np.arange(len(leaves)), self.pitch.chances()[leaves, 1].argmax(axis=1)
+        ].tolist()
+        names = [pitch_name(pitch, self.key.signature) for pitch in self.candidates.tolist()]
+        reasons = [
+            Reason(
+                f"At leaf {leaf}, for the last {self.view.steps} steps",
+                dict(zip(names, row, strict=False)),
+                f"If {reader.sentence(rules[leaf])}: {reader.outcome(leaf)}.",
+            )
+            for leaf, row in zip(best, chances, strict=True)
+        ]
+        return [GIVEN] * given + reasons[given:]
+
+    def describe(self) -> str:
+        """The top of each tree. `melodyfw rules` prints the rest."""
+        trees = (
+            (f"# The {name} tree", *reader.lines(2)) for name, reader in self.readers().items()
+        )
+        return "\n".join(line for lines in trees for line in islice(lines, _LINES))
 
     def readers(self) -> dict[str, Reader]:
         rows, steps = pitch_rows(self.view.reach), QUARTER // self.codec.tick

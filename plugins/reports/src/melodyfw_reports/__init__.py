@@ -19,5 +19,12 @@ def melodyfw_reports() -> list[Report]:
             write="melodyfw_reports.stats:write",
             options=StatsOptions,
             default=True,
-        )
+        ),
+        Report(
+            "html",
+            "One page with the verdict, plots, tests, and melodies to see and hear.",
+            write="melodyfw_reports.page.writer:write",
+            options=StatsOptions,
+            evaluators=("realism", "originality"),
+        ),
     ]

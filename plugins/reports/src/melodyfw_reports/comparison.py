@@ -8,7 +8,15 @@ import numpy as np
 from attrs import frozen
 
 from melodyfw import Floats, Run
-from melodyfw_reports.rank_tests import Tally, hodges_lehmann, holm, kruskal_wallis, mann_whitney
+from melodyfw_reports.lengths import like_with_like
+from melodyfw_reports.rank_tests import (
+    Tally,
+    hodges_lehmann,
+    holm,
+    kruskal_wallis,
+    mann_whitney,
+    needed,
+)
 
 
 class Description(NamedTuple):
@@ -41,6 +49,7 @@ class Pair(NamedTuple):
     hodges_lehmann: float
     low: float | None
     high: float | None
+    needed: int | None
 
 
 @frozen
@@ -49,19 +58,35 @@ class Comparison:
     descriptives: list[Description]
     kruskal_wallis: list[Omnibus]
     pairwise: list[Pair]
+    scores: dict[str, dict[str, Floats]]
+    length: int | None
+    """If the melodies were cut to one length, that length."""
 
 
 def compare(run: Run, alpha: float) -> Comparison:
-    """Melodies for which a measure is undefined are left out of that measure."""
-    result = Comparison(alpha, [], [], [])
-    for name, _, _ in run.measures:
-        columns = {label: run.scores[label][name] for label in run.labels}
+    """Melodies for which a measure is undefined are left out of that measure.
+
+    All pairs on all criteria are one Holm family. The totals, which restate them, are another.
+    """
+    result, families = (
+        Comparison(alpha, [], [], [], *like_with_like(run)),
+        [list[Pair](), list[Pair]()],
+    )
+    for name, _, is_total in run.measures:
+        columns = {label: result.scores[label][name] for label in run.labels}
         result.descriptives.extend(_describe(name, *column) for column in columns.items())
         tallies = {label: t for label, scores in columns.items() if (t := Tally.of(scores)).n}
-        if len(tallies) > 1:
-            h, p = kruskal_wallis(list(tallies.values()))
-            result.kruskal_wallis.append(Omnibus(name, h, len(tallies) - 1, p))
-            result.pairwise.extend(_pairs(name, tallies, alpha))
+        if len(entrants := [tallies[label] for label in run.entrants if label in tallies]) > 1:
+            h, p = kruskal_wallis(entrants)
+            result.kruskal_wallis.append(Omnibus(name, h, len(entrants) - 1, p))
+        families[is_total] += [
+            _pair(name, *names, tallies, alpha) for names in combinations(tallies, 2)
+        ]
+    for family in families:
+        adjusted = holm([pair.p for pair in family])
+        result.pairwise.extend(
+            pair._replace(p_holm=p) for pair, p in zip(family, adjusted, strict=True)
+        )
     return result
 
 
@@ -75,13 +100,8 @@ def _describe(measure: str, label: str, column: Floats) -> Description:
     return Description(measure, label, *sizes, float(scores.mean()), sd, *quartiles)
 
 
-def _pairs(measure: str, tallies: Mapping[str, Tally], alpha: float) -> list[Pair]:
-    names = list(combinations(tallies, 2))
-    tests = [mann_whitney(tallies[one], tallies[other]) for one, other in names]
-    pairs = []
-    for (one, other), (u, p), p_holm in zip(names, tests, holm([p for _, p in tests]), strict=True):
-        first, second = tallies[one], tallies[other]
-        effect = 2 * u / (first.n * second.n) - 1
-        shift = hodges_lehmann(first, second, alpha)
-        pairs.append(Pair(measure, one, other, u, p, p_holm, effect, *shift))
-    return pairs
+def _pair(measure: str, one: str, other: str, tallies: Mapping[str, Tally], alpha: float) -> Pair:
+    first, second = tallies[one], tallies[other]
+    u, p = mann_whitney(first, second)
+    effect, shift = 2 * u / (first.n * second.n) - 1, hodges_lehmann(first, second, alpha)
+    return Pair(measure, one, other, u, p, p, effect, *shift, needed(first, second, effect, alpha))

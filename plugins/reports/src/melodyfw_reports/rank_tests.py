@@ -75,6 +75,14 @@ def mann_whitney(first: Tally, second: Tally) -> tuple[float, float]:
     return u, min(1.0, math.erfc(z / math.sqrt(2)))
 
 
+def needed(first: Tally, second: Tally, effect: float, alpha: float) -> int | None:
+    """Melodies a set for 80% power at this rank-biserial effect (Noether, 1987), given the ties."""
+    if abs(effect) < 1e-9:
+        return None
+    z = NormalDist().inv_cdf(1 - alpha / 2) + NormalDist().inv_cdf(0.8)
+    return max(math.ceil(_untied([first, second]) * z**2 / (1.5 * effect**2)), 2)
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     """Adjusted for testing them all."""
     order = np.argsort(p_values)

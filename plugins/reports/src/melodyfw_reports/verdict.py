@@ -1,9 +1,14 @@
 """The statistics in plain sentences."""
 
-from melodyfw import Measure, Run
+from math import isfinite
+
+from melodyfw import Measure, Run, finding_text
 from melodyfw_reports.comparison import Comparison, Pair
 
 _NEGLIGIBLE = 0.1  # rank-biserial: the winner is higher in under 55% of pairings
+
+
+_CHECKS = {"auc": "realism", "copying": "originality"}
 
 
 def headline_measures(run: Run) -> list[Measure]:
@@ -16,21 +21,48 @@ def p_text(p: float) -> str:
 
 
 def verdict(run: Run, comparison: Comparison) -> list[str]:
-    sentences = [_winner(measure, comparison) for measure in headline_measures(run)]
-    lengths = [
-        about["tallies"]["notes"] / about["count"] for about in run.manifest["sets"].values()
-    ]
-    if max(lengths) > 1.1 * min(lengths):
+    """Whether each set is any good, where that was asked; then who scores best."""
+    sentences = [sentence for label in run.entrants if (sentence := _quality(run, label))]
+    sentences += [_winner(run, measure, comparison) for measure in headline_measures(run)]
+    if comparison.length:
         sentences.append(
-            f"The sets differ in length ({min(lengths):.0f} to {max(lengths):.0f} notes on "
-            "average), and scores depend on length: that alone may explain a difference."
+            f"The sets differ in length, so these statistics score the last {comparison.length:,} "
+            "notes of each melody, and leave out any that is shorter."
         )
     return sentences
 
 
-def _winner(measure: Measure, comparison: Comparison) -> str:
+def _quality(run: Run, label: str) -> str:
+    """No score makes a set good. It must be both like real tunes and its own work."""
+    found = run.findings(label)
+    if faults := [
+        f"{one.fault} ({name} {one.value:.2f})" for name, one in found.items() if one.fault
+    ]:
+        return f"{label} falls short: it {' and '.join(faults)}."
+    lacking = [
+        what
+        for name, what in _CHECKS.items()
+        if name not in found or not isfinite(found[name].value)
+    ]
+    if not lacking:
+        return (
+            f"{label} is good by both checks: it was not told from real tunes (auc "
+            f"{finding_text(found['auc'])}), and copies about as little as they do."
+        )
+    asked = {*found, *run.manifest["unavailable"]} & {*_CHECKS}
+    return (
+        f"There is no verdict on {label}: that takes a measure of {' and '.join(lacking)}."
+        * bool(asked)
+    )
+
+
+def _winner(run: Run, measure: Measure, comparison: Comparison) -> str:
     sign = -1 if measure.better == "lower" else 1
-    pairs = [pair for pair in comparison.pairwise if pair.measure == measure.name]
+    pairs = [
+        pair
+        for pair in comparison.pairwise
+        if pair.measure == measure.name and {pair.first, pair.second} <= {*run.entrants}
+    ]
     if not pairs:
         return f"On {measure.name} there is nothing to compare: that takes two sets with scores."
     pairs += [_reversed(pair) for pair in pairs]
@@ -53,6 +85,8 @@ def _winner(measure: Measure, comparison: Comparison) -> str:
     sentence += " or ".join(level) + (
         f", though it beats {' and '.join(beaten)}." if beaten else "."
     )
+    if closest.needed:
+        size += f" To show a difference of that size takes about {closest.needed:,} melodies a set."
     return f"{sentence} Against {closest.second}, {size}"
 
 

@@ -3,9 +3,12 @@
 import numpy as np
 
 from melodyfw import (
+    Array,
+    Blame,
     Criterion,
     Floats,
     Melodies,
+    Ragged,
     chords_at,
     hookimpl,
     pitches_at,
@@ -14,16 +17,27 @@ from melodyfw import (
 )
 
 
+def _fit(melodies: Melodies, beats: Ragged) -> tuple[Array, Array]:
+    """Which beats have both a note and a chord, and on which of those they agree."""
+    pitches, (chords, names) = pitches_at(melodies, beats), chords_at(melodies, beats)
+    heard = (pitches >= 0) & (chords > 0)
+    return heard, heard & (tone_masks(names)[chords] >> pitches % 12) > 0
+
+
 def harmony(melodies: Melodies, options: object) -> Floats:
     """Of the strong beats with both a note and a chord, the share on which the note is in it."""
     beats = strong_beats(melodies)
-    pitches, (chords, names) = pitches_at(melodies, beats), chords_at(melodies, beats)
-    heard = (pitches >= 0) & (chords > 0)
-    fitting, total = (
-        beats.sum_of(heard & (tone_masks(names)[chords] >> pitches % 12)),
-        beats.sum_of(heard),
-    )
+    total, fitting = map(beats.sum_of, _fit(melodies, beats))
     return fitting / np.where(total, total, np.nan)
+
+
+def blame(melodies: Melodies, options: object) -> Blame:
+    beats = strong_beats(melodies)
+    heard, fitting = _fit(melodies, beats)
+    notes = np.searchsorted(melodies.onsets, beats.values[heard & ~fitting], "right") - 1
+    return Blame(
+        np.isin(np.arange(len(melodies.pitches)), notes), "outside the chord on a strong beat"
+    )
 
 
 @hookimpl
@@ -33,6 +47,7 @@ def melodyfw_criteria() -> list[Criterion]:
             "harmony",
             "Has chord tones on strong beats.",
             measure=harmony,
+            blame=blame,
             unit="share of strong beats",
             better="higher",
             undefined="without chords",

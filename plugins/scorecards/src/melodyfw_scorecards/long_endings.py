@@ -2,22 +2,36 @@
 
 from functools import partial
 
-from melodyfw import QUARTER, Criterion, Floats, Melodies, hookimpl
-from melodyfw_scorecards.phrases import Phrasing, phrases_of
+import numpy as np
+
+from melodyfw import QUARTER, Array, Blame, Criterion, Floats, Melodies, hookimpl
+from melodyfw_scorecards.phrases import Phrases, Phrasing, phrases_of
+
+
+def _long(melodies: Melodies, phrases: Phrases) -> Array:
+    last = phrases.notes.offsets[1:] - 1
+    held, gap = melodies.durations[last], melodies.onsets[last] - melodies.onsets[last - 1]
+    return (phrases.notes.lengths > 1) & (held >= QUARTER) & (held >= 2 * gap)
 
 
 def long_endings(melodies: Melodies, options: Phrasing, share: bool = False) -> Floats:
     """Phrases whose last note lasts at least a quarter, and twice the gap before its onset."""
     phrases = phrases_of(melodies, options)
-    last = phrases.notes.offsets[1:] - 1
-    held, gap = melodies.durations[last], melodies.onsets[last] - melodies.onsets[last - 1]
-    long = (phrases.notes.lengths > 1) & (held >= QUARTER) & (held >= 2 * gap)
+    long = _long(melodies, phrases)
     return phrases.melodies.mean_of(long) if share else phrases.total(long)
+
+
+def blame(melodies: Melodies, options: Phrasing) -> Blame:
+    phrases = phrases_of(melodies, options)
+    short = phrases.notes.offsets[1:][~_long(melodies, phrases)] - 1
+    return Blame(np.isin(np.arange(len(melodies.pitches)), short), "too short to end its phrase")
 
 
 @hookimpl
 def melodyfw_criteria() -> list[Criterion]:
-    criterion = partial(Criterion, options=Phrasing, better="higher", undefined="with no notes")
+    criterion = partial(
+        Criterion, blame=blame, options=Phrasing, better="higher", undefined="with no notes"
+    )
     return [
         criterion(
             "long-endings",

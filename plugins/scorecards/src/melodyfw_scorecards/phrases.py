@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from attrs import frozen
 
-from melodyfw import QUARTER, Array, Floats, Ints, Melodies, Meter, Ragged, option
+from melodyfw import QUARTER, Array, Floats, Ints, Melodies, Meter, Ragged, first_downbeats, option
 
 
 @frozen
@@ -33,12 +33,12 @@ def phrases_of(melodies: Melodies, options: Phrasing) -> Phrases:
     The cut for a line is at the onset, within a quarter of a phrase, that follows the longest
     gap between onsets; ties go to the nearest, then the earlier. With none it is on the line.
     """
-    notes, bars = melodies.by_melody(melodies.onsets), melodies.bar_lengths()
+    notes = melodies.by_melody(melodies.onsets)
     usual = melodies.each(lambda header: (header.meter or Meter(4, 4)).phrase).astype(np.int64)
     width = notes.spread(
         np.full_like(usual, options.quarters * QUARTER) if options.quarters else usual
     )
-    origin = (notes.first(0) + bars // 2) // bars * bars
+    origin = first_downbeats(melodies)
     times, rows = melodies.onsets - notes.spread(origin), notes.rows()
     ends = notes.spread(melodies.by_melody(times + melodies.durations).last(0))
     line = np.maximum((times + width // 2) // width, 0)

@@ -4,16 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from melodyfw import Criterion, Floats, Melodies, hookimpl
-from melodyfw_scorecards.phrases import Phrasing, phrases_of
+from melodyfw import Array, Blame, Criterion, Floats, Melodies, hookimpl
+from melodyfw_scorecards.phrases import Phrases, Phrasing, phrases_of
 from melodyfw_scorecards.relations import relations
 
 
-def related(
-    melodies: Melodies, options: Phrasing, anywhere: bool = False, share: bool = False
-) -> Floats:
-    """Phrases that are related to a neighbour, or to a phrase anywhere in the melody."""
-    phrases = phrases_of(melodies, options)
+def _related(phrases: Phrases, anywhere: bool) -> Array:
     later = phrases.melodies.spread(phrases.melodies.lengths - 1) - phrases.melodies.places()
     found = np.zeros(len(later), bool)
     for distance in range(1, later.max(initial=0) + 1 if anywhere else 2):
@@ -21,12 +17,29 @@ def related(
         first = first[~(found[first] & found[first + distance])]
         first = first[relations(phrases, first, first + distance) >= 0]
         found[first] = found[first + distance] = True
+    return found
+
+
+def related(
+    melodies: Melodies, options: Phrasing, anywhere: bool = False, share: bool = False
+) -> Floats:
+    """Phrases that are related to a neighbour, or to a phrase anywhere in the melody."""
+    phrases = phrases_of(melodies, options)
+    found = _related(phrases, anywhere)
     return phrases.melodies.mean_of(found) if share else phrases.total(found)
+
+
+def blame(melodies: Melodies, options: Phrasing, anywhere: bool = False) -> Blame:
+    phrases = phrases_of(melodies, options)
+    why = f"in a phrase that develops no {'other' if anywhere else 'neighbour'}"
+    return Blame(phrases.notes.spread(~_related(phrases, anywhere)), why)
 
 
 @hookimpl
 def melodyfw_criteria() -> list[Criterion]:
-    criterion = partial(Criterion, options=Phrasing, better="higher", undefined="with no notes")
+    criterion = partial(
+        Criterion, blame=blame, options=Phrasing, better="higher", undefined="with no notes"
+    )
     return [
         criterion(
             "related", "R: phrases that develop a neighbour.", measure=related, unit="phrases"
@@ -35,6 +48,7 @@ def melodyfw_criteria() -> list[Criterion]:
             "related-any",
             "R, to any phrase.",
             measure=partial(related, anywhere=True),
+            blame=partial(blame, anywhere=True),
             unit="phrases",
         ),
         criterion(

@@ -18,7 +18,7 @@ replace the left-to-right scan for occurrences that do not overlap:
 
 import numpy as np
 
-from melodyfw import Array, Floats, Ragged
+from melodyfw import Array, Floats, Ints, Ragged, ranks
 
 
 def repetition(sequences: Ragged) -> Floats:
@@ -68,3 +68,9 @@ def _patterns(matrix: Array, bits: int) -> tuple[Array, Array]:
     for back in (1, 2, 3):
         covered[back:] |= reach[:-back] > back
     return covered.sum(axis=0, dtype=np.int32), weight.sum(axis=0, dtype=np.int32)
+
+
+def unrepeated(values: Ints) -> Array:
+    """In one row, the values that end a pair which occurs only once."""
+    pairs, _ = ranks(values[:-1], values[1:])
+    return np.append(False, np.bincount(pairs)[pairs] == 1)[: len(values)]

@@ -3,8 +3,8 @@
 import numpy as np
 from attrs import frozen
 
-from melodyfw import Criterion, Floats, Melodies, Ragged, hookimpl, option, ranks
-from melodyfw_scorecards.repetition import repetition
+from melodyfw import Blame, Criterion, Floats, Melodies, Ragged, Reference, hookimpl, option, ranks
+from melodyfw_scorecards.repetition import repetition, unrepeated
 
 
 @frozen
@@ -20,8 +20,8 @@ class Calibrated:
     k: int
 
 
-def calibrate(corpus: Melodies, options: Rhythm) -> Calibrated:
-    return Calibrated(options, options.k or max(ranks(corpus.durations)[1], 1))
+def calibrate(reference: Reference, options: Rhythm) -> Calibrated:
+    return Calibrated(options, options.k or max(ranks(reference.corpus.durations)[1], 1))
 
 
 def rhythm(melodies: Melodies, settings: Calibrated) -> Floats:
@@ -46,6 +46,10 @@ def _entropy(codes: Ragged, size: int) -> tuple[Floats, Floats]:
     return (lengths * np.log(lengths) - c_log_c) / lengths, (counts > 0) @ np.ones(size)
 
 
+def blame(melodies: Melodies, options: object) -> Blame:
+    return Blame(unrepeated(melodies.durations), "ends a pair of lengths that is heard only once")
+
+
 @hookimpl
 def melodyfw_criteria() -> list[Criterion]:
     return [
@@ -55,6 +59,7 @@ def melodyfw_criteria() -> list[Criterion]:
             measure=rhythm,
             calibrate=calibrate,
             options=Rhythm,
+            blame=blame,
             unit="0 to 1",
             better="higher",
             undefined="with no notes",

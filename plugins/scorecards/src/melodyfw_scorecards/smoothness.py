@@ -1,8 +1,9 @@
 """Does the melody avoid large leaps?"""
 
+import numpy as np
 from attrs import frozen
 
-from melodyfw import Criterion, Floats, Melodies, hookimpl, option
+from melodyfw import Blame, Criterion, Floats, Melodies, hookimpl, option
 
 
 @frozen
@@ -18,6 +19,13 @@ def smoothness(melodies: Melodies, options: Smoothness) -> Floats:
     return intervals.mean_of(abs(intervals.values) <= options.largest_leap)
 
 
+def blame(melodies: Melodies, options: Smoothness) -> Blame:
+    sizes = abs(np.diff(melodies.pitches, prepend=melodies.pitches[:1]))
+    return Blame(
+        sizes > options.largest_leap, f"reached by more than {options.largest_leap} semitones"
+    )
+
+
 @hookimpl
 def melodyfw_criteria() -> list[Criterion]:
     return [
@@ -26,6 +34,7 @@ def melodyfw_criteria() -> list[Criterion]:
             "Avoids leaps wider than a fifth.",
             measure=smoothness,
             options=Smoothness,
+            blame=blame,
             unit="share of intervals",
             better="higher",
             undefined="below two notes",

@@ -1,8 +1,9 @@
 """Does the melody move by step?"""
 
+import numpy as np
 from attrs import frozen
 
-from melodyfw import Criterion, Floats, Melodies, hookimpl, option
+from melodyfw import Blame, Criterion, Floats, Melodies, hookimpl, option
 
 
 @frozen
@@ -16,6 +17,13 @@ def stepwise(melodies: Melodies, options: Stepwise) -> Floats:
     return intervals.mean_of(abs(intervals.values) <= options.largest_step)
 
 
+def blame(melodies: Melodies, options: Stepwise) -> Blame:
+    sizes = abs(np.diff(melodies.pitches, prepend=melodies.pitches[:1]))
+    return Blame(
+        sizes > options.largest_step, f"reached by more than {options.largest_step} semitones"
+    )
+
+
 @hookimpl
 def melodyfw_criteria() -> list[Criterion]:
     return [
@@ -24,6 +32,7 @@ def melodyfw_criteria() -> list[Criterion]:
             "Moves by a tone or less.",
             measure=stepwise,
             options=Stepwise,
+            blame=blame,
             unit="share of intervals",
             better="higher",
             undefined="below two notes",

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from attrs import frozen
 
-from melodyfw import Criterion, Floats, Ints, Melodies, hookimpl, option
+from melodyfw import Blame, Criterion, Floats, Ints, Melodies, hookimpl, option
 
 C_SHARP, D, F_SHARP, G, A = 1, 2, 6, 7, 9
 
@@ -35,6 +35,11 @@ def _g_or_d(melodies: Melodies) -> Ints:
     return np.where(in_d, D, G)
 
 
+def blame(melodies: Melodies, options: Tonic) -> Blame:
+    last = np.arange(len(melodies.pitches))[::-1] == 0
+    return Blame(last & (tonic(melodies, options)[0] == 0), "the last note is not the tonic")
+
+
 @hookimpl
 def melodyfw_criteria() -> list[Criterion]:
     return [
@@ -43,6 +48,7 @@ def melodyfw_criteria() -> list[Criterion]:
             "Ends on the tonic.",
             measure=tonic,
             options=Tonic,
+            blame=blame,
             unit="0 or 1",
             better="higher",
             undefined="with no notes",

@@ -1,0 +1,103 @@
+"""Goes back to a stored run: why each note was written, and what it cost."""
+
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from attrs import evolve
+
+from melodyfw.errors import UserError
+from melodyfw.music.batch import Melodies
+from melodyfw.music.melody import Melody
+from melodyfw.music.pitch import pitch_name
+from melodyfw.music.ragged import Floats
+from melodyfw.music.time import quarters_text
+from melodyfw.plugins.judging import Blame, Reference
+from melodyfw.plugins.protocols import Reason
+from melodyfw.runs.experiment import read_experiment
+from melodyfw.runs.holdout import Split
+from melodyfw.runs.model import Model, load_model
+from melodyfw.runs.request import make_request
+from melodyfw.runs.scoring import Scorer
+from melodyfw.runs.setup import Setup
+from melodyfw.runs.stored import Run
+from melodyfw.runs.training import select_tunes
+
+
+class Explanation(NamedTuple):
+    melody: Melody
+    reasons: list[Reason]
+    """One for each note; none if the melody came from outside, or its generator gives none."""
+    scores: dict[str, float]
+    blames: dict[str, Blame]
+
+    def note_names(self) -> list[str]:
+        signature = self.melody.key.signature if self.melody.key else 0
+        return [
+            f"{pitch_name(n.pitch, signature)}:{quarters_text(n.duration)}"
+            for n in self.melody.notes
+        ]
+
+
+class Hindsight:
+    """A run's criteria and models, set up again as they were."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.model, self._scorer = run, cache(self._model), cache(self._calibrated)
+
+    @cached_property
+    def setup(self) -> Setup:
+        return Setup(read_experiment(self.run.folder / "experiment.toml"), self.run.plugins)
+
+    def _model(self, label: str) -> Model | None:
+        path = self.run.folder / f"models/{label}.npz"
+        return load_model(path, self.setup.registry) if path.exists() else None
+
+    def _calibrated(self, from_outside: bool) -> Scorer:
+        run, corpus = self.run, self.run.corpus()
+
+        def reference() -> Reference:
+            if corpus is None:
+                return Reference(Melodies.join([run.melodies(label) for label in run.labels]))
+            models = filter(None, map(self.model, run.labels))
+            split = next((m.split for m in models if m.corpus.digest() == corpus.digest()), None)
+            split = split or Split.of(corpus, run.manifest["corpus"]["held_out_share"])
+            return Reference(corpus, corpus if from_outside else split.training(corpus))
+
+        scorer = Scorer.of(self.setup).per("melody")
+        kept = tuple(
+            gauge for gauge in scorer.criteria if gauge.spec.name in run.manifest["criteria"]
+        )
+        return evolve(scorer, criteria=kept).calibrated(cache(reference))
+
+    def scorer(self, label: str) -> Scorer:
+        about = self.run.manifest["sets"][label]
+        return self._scorer("source" in about and "run" not in about)
+
+    def measure(self, label: str, melodies: Melodies) -> dict[str, Floats]:
+        """Scores other melodies as the run scored this set."""
+        return self.scorer(label)(melodies)
+
+    def describe(self, label: str) -> str:
+        """The set's model as text, if it can be read."""
+        sampler = (model := self.model(label)) and model.sampler
+        return str(sampler.describe()) if sampler and hasattr(sampler, "describe") else ""
+
+    def explain(self, label: str, number: int) -> Explanation:
+        """`number` counts from 1, as scores.csv and the saved files do."""
+        melody = self.run.melody(label, number)
+        batch, reasons = Melodies.of(melody), []
+        if (model := self.model(label)) and hasattr(model.sampler, "explain"):
+            request = make_request(self.setup, model.corpus, [model.recipe.generator])
+            tunes = select_tunes(model.split.training(model.corpus), model.key, model.meter)[0]
+            reasons = list(model.sampler.explain(melody, request, tunes))
+            if len(reasons) != len(melody.notes):
+                raise UserError(f"{label} is faulty: it must give one reason for each note.")
+        blames = {
+            spec.name: spec.load(spec.blame)(batch, settings)
+            for spec, _, settings in self.scorer(label).criteria
+            if spec.blame
+        }
+        scores = {
+            name: float(column[number - 1]) for name, column in self.run.scores[label].items()
+        }
+        return Explanation(melody, reasons, scores, blames)

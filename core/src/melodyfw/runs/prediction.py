@@ -1,0 +1,114 @@
+"""Cross-validated bits a note."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from attrs import evolve
+
+from melodyfw.errors import UserError, at, counted
+from melodyfw.files.cells import csv_text
+from melodyfw.music.batch import Melodies
+from melodyfw.music.families import families
+from melodyfw.music.key import Key
+from melodyfw.music.melody import Header
+from melodyfw.music.ragged import Array, Floats, Ints
+from melodyfw.music.time import COMMON_TIME, QUARTER
+from melodyfw.music.transposition import transpose
+from melodyfw.runs.holdout import Split
+from melodyfw.runs.model import Recipe
+from melodyfw.workers import in_order
+
+
+class Information(NamedTuple):
+    """For each note of the corpus, in bits, from a model that never saw its tune."""
+
+    pitch: Floats
+    duration: Floats
+    entropy: Floats
+    """Of the pitch's whole distribution."""
+
+    def summary(self) -> dict[str, float]:
+        means = (float(column.mean()) for column in self)
+        return dict(zip(("pitch_bits", "duration_bits", "pitch_entropy"), means, strict=True)) | {
+            "notes": len(self.pitch)
+        }
+
+
+def without_hindsight(corpus: Melodies) -> Melodies:
+    """A tune with a stated key moves to C. An estimated key has seen every note, so it goes."""
+
+    def blind(header: Header) -> Header:
+        return evolve(header, key=Key(0)) if header.key_estimated else header
+
+    corpus = corpus.with_headers(blind)
+    return transpose(
+        corpus, corpus.each(lambda header: (6 - (header.key or Key(0)).tonic) % 12 - 6)
+    )
+
+
+def cross_validate(recipe: Recipe, corpus: Melodies, folds: int, jobs: int | None) -> Information:
+    """Near-duplicates share a fold. Each mode and metre gets its own model, as in a run."""
+    if not hasattr(recipe.sampler_class(), "predict"):
+        raise UserError(f"{recipe.generator.name} gives no probabilities for notes.")
+    numbers = families(corpus)
+    if (size := int(numbers.max()) + 1) < folds:
+        remedy = f"Ask for --folds {size}." if size > 1 else "Give a --corpus with more."
+        raise UserError(
+            f"{folds} folds take {folds} different tunes, and there {'is' if size == 1 else 'are'} "
+            f"{counted(size, 'tune')}. {remedy}"
+        )
+    tunes, found = without_hindsight(corpus), np.empty((3, len(corpus.pitches)))
+    styles = tunes.each(
+        lambda header: f"{(header.key or Key(0)).mode} {header.meter or COMMON_TIME}"
+    )
+    tasks: list[Callable[[], tuple[Ints, Array]]] = []
+    for held in (numbers % folds == fold for fold in range(folds)):
+        tasks += [
+            partial(_bits, recipe, tunes, held, np.flatnonzero(held & (styles == style)))
+            for style in sorted({*styles[held]})
+        ]
+    for notes, bits in in_order(tasks, jobs, f"Testing {recipe.label}"):
+        found[:, notes] = bits
+    return Information(*found)
+
+
+def _bits(recipe: Recipe, tunes: Melodies, held: Array, rows: Ints) -> tuple[Ints, Array]:
+    test = tunes[rows]
+    key, meter = test.headers[0].key or Key(0), test.headers[0].meter or COMMON_TIME
+    model = recipe.fit(tunes[~held], Split.of(tunes[~held], 0), "", key, meter)
+    with at(recipe.label):
+        pitch, duration = model.sampler.predict(test)  # type: ignore[attr-defined]
+    entropy = -(pitch * np.log2(np.where(pitch > 0, pitch, 1))).sum(axis=1)
+    own = pitch[np.arange(len(pitch)), test.pitches]
+    return tunes.by_melody(tunes.pitches).index(rows).values, np.stack(
+        [-np.log2(own), -np.log2(duration), entropy]
+    )
+
+
+def information_csv(corpus: Melodies, results: dict[str, Information]) -> str:
+    notes = corpus.by_melody(corpus.pitches)
+    about = [
+        notes.spread(corpus.each(lambda header: header.name)),
+        notes.places() + 1,
+        corpus.pitches,
+    ]
+    about += [corpus.onsets / QUARTER, corpus.durations / QUARTER]
+    rows: list[tuple[object, ...]] = [
+        (
+            "generator",
+            "melody",
+            "note",
+            "pitch",
+            "onset",
+            "duration",
+            "pitch_bits",
+            "duration_bits",
+            "pitch_entropy",
+        )
+    ]
+    for label, bits in results.items():
+        columns = [column.tolist() for column in (*about, *np.round(bits, 6))]
+        rows += [(label, *row) for row in zip(*columns, strict=True)]
+    return csv_text(rows)

@@ -1,0 +1,1 @@
+"""Criteria that hold melodies against real tunes. Each evaluator is its own entry point."""

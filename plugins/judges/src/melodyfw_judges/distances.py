@@ -1,0 +1,67 @@
+"""Distances within the real tunes, against distances from them to a set (Yang and Lerch, 2020)."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.spatial.distance import cdist, pdist
+
+from melodyfw import QUARTER, Array, Contest, Finding, Floats, Melodies, Ragged
+from melodyfw_judges import muspy
+
+_MOST, _GRID = 300, 1000
+_LENGTHS = np.array([4, 2, 1, 1 / 2, 1 / 4, 3, 3 / 2, 3 / 4, 3 / 8, 4 / 3, 2 / 3, 1 / 3]) * QUARTER
+
+
+def _transitions(codes: Ragged) -> Array:
+    pairs, later = codes.diff(), codes.values[codes.places() > 0]
+    return Ragged((later - pairs.values) * 12 + later, pairs.offsets).counts(144)
+
+
+def _features(melodies: Melodies) -> dict[str, Floats]:
+    classes, steps = melodies.by_melody(melodies.pitches % 12), melodies.intervals()
+    lengths = melodies.by_melody(abs(melodies.durations[:, None] - _LENGTHS).argmin(axis=1))
+    gaps, time = melodies.by_melody(melodies.onsets).diff(), classes.counts(12, melodies.durations)
+    found = {
+        "pitch count": muspy.pitches_used(melodies),
+        "note count": melodies.lengths,
+        "pitch range": muspy.pitch_range(melodies),
+        "mean interval": steps.mean_of(abs(steps.values)),
+        "mean time between onsets": gaps.mean_of(gaps.values) / QUARTER,
+        "pitch class histogram": time / np.maximum(time.sum(axis=1, keepdims=True), 1),
+        "pitch class transitions": _transitions(classes),
+        "note length histogram": lengths.counts(12) / np.maximum(melodies.lengths, 1)[:, None],
+        "note length transitions": _transitions(lengths),
+    }
+    return {name: np.nan_to_num(one).reshape(len(melodies), -1) for name, one in found.items()}
+
+
+def _density(distances: Floats, low: float, high: float) -> Floats:
+    """A Gaussian kernel estimate with Scott's bandwidth, at least one cell wide."""
+    counts = np.histogram(distances, _GRID, (low, high))[0].astype(float)
+    width = distances.std() * len(distances) ** -0.2 / (high - low) * _GRID
+    smooth = gaussian_filter1d(counts, max(width, 1)) / len(distances) + 1e-12
+    return np.asarray(smooth / smooth.sum())
+
+
+def _compare(contest: Contest, statistic: Callable[[Floats, Floats], float]) -> Finding:
+    """The mean over features. One that is the same in every melody is left out."""
+    if not contest.real or not len(contest.ours.melodies):
+        return Finding(np.nan)
+    ours, values = _features(contest.ours.melodies[:_MOST]), {}
+    for name, real in _features(contest.real.melodies[:_MOST]).items():
+        within, between = pdist(real), cdist(ours[name], real).ravel()
+        if top := max(within.max(), between.max()):
+            values[name] = statistic(
+                *(_density(one, -top / 4, top * 1.25) for one in (within, between))
+            )
+    rows = [{"feature": name, "value": value} for name, value in values.items()]
+    return Finding(float(np.mean(list(values.values()) or np.nan)), rows=rows)
+
+
+def overlap(contest: Contest, options: object) -> Finding:
+    return _compare(contest, lambda p, q: float(np.minimum(p, q).sum()))
+
+
+def kl(contest: Contest, options: object) -> Finding:
+    return _compare(contest, lambda p, q: float(p @ np.log(p / q)))

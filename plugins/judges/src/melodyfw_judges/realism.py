@@ -1,0 +1,24 @@
+"""Can a classifier tell these melodies from real tunes?"""
+
+from melodyfw import Criterion, Evaluator, hookimpl
+
+
+@hookimpl
+def melodyfw_criteria() -> list[Criterion]:
+    return [
+        Criterion(
+            "auc",
+            "How well a classifier tells the set from held-out real tunes; 0.5 is chance.",
+            measure="melodyfw_judges.classifier:auc",
+            per="set",
+            needs="held-out",
+            unit="area under the ROC curve",
+            better="lower",
+            undefined="below 20 melodies a side",
+        )
+    ]
+
+
+@hookimpl
+def melodyfw_evaluators() -> list[Evaluator]:
+    return [Evaluator("realism", "Can a classifier tell it from real tunes?", weights={"auc": 0})]

@@ -1,0 +1,1 @@
+"""`--report html`: one file to read, see and hear."""

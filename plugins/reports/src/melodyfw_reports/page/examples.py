@@ -1,0 +1,90 @@
+"""The melodies on show: which, engraved, and with all that the page says of each note."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import verovio
+from attrs import evolve
+
+from melodyfw import QUARTER, Hindsight, Melodies, Melody, Run, encode
+from melodyfw_reports.verdict import headline_measures
+
+_MOST_NOTES = 128
+_LAYOUT = {
+    "pageWidth": 2000,
+    "pageHeight": 60000,
+    "adjustPageHeight": True,
+    "svgViewBox": True,
+    "header": "none",
+    "footer": "none",
+    "xmlIdChecksum": True,
+    "pageMarginTop": 20,
+    "pageMarginBottom": 10,
+    "spacingSystem": 2,
+}
+
+
+def chosen(run: Run, label: str) -> dict[int, str]:
+    """Melody numbers, each with the rule that chose it."""
+    picks: dict[int, str] = {}
+    for name, _, _ in headline_measures(run)[:1]:
+        scores = run.scores[label][name]
+        order = np.argsort(scores, kind="stable")[: np.isfinite(scores).sum()]
+        for word, place in {"Median": len(order) // 2, "Highest": -1, "Lowest": 0}.items():
+            if len(order):
+                picks.setdefault(int(order[place]) + 1, f"{word} on {name}")
+    if "copied" in run.scores[label]:
+        picks.setdefault(int(run.scores[label]["copied"].argmax()) + 1, "Longest copy")
+    return picks or {1: "First"}
+
+
+def _engraved(melody: Melody) -> tuple[str, list[list[str]]]:
+    """The score as SVG, and the ids of each note's heads, of which a tied note has several."""
+    verovio.enableLog(verovio.LOG_OFF)
+    engraver, onsets = verovio.toolkit(), [note.onset for note in melody.notes]
+    engraver.setOptions(_LAYOUT)
+    engraver.loadData(encode(evolve(melody, name=""), "musicxml").decode())
+    svg, heads = engraver.renderToSVG(1), [list[str]() for _ in onsets]
+    events = [event for event in engraver.renderToTimemap() if "on" in event]
+    for event in events:
+        time = onsets[0] + (event["qstamp"] - events[0]["qstamp"] + 0.02) * QUARTER
+        heads[bisect_right(onsets, time) - 1] += event["on"]
+    return svg, heads
+
+
+def examples(hindsight: Hindsight, label: str) -> Iterator[dict[str, Any]]:
+    for number, rule in chosen(hindsight.run, label).items():
+        whole, reasons, scores, blames = explanation = hindsight.explain(label, number)
+        melody = whole
+        if cut := len(whole.notes) > _MOST_NOTES:
+            melody = Melodies.of(whole).until(whole.notes[_MOST_NOTES].onset)[0]
+        (svg, heads), seconds = _engraved(melody), 60 / (melody.tempo or 120) / QUARTER
+        notes = []
+        for place, (note, name) in enumerate(
+            zip(melody.notes, explanation.note_names(), strict=False)
+        ):
+            costs = {key: blame.why for key, blame in blames.items() if blame.notes[place]}
+            lines = [f"Note {place + 1}, {name}", *(reasons[place].lines() if reasons else ())]
+            notes.append(
+                {
+                    "pitch": note.pitch,
+                    "start": round((note.onset - melody.notes[0].onset) * seconds, 4),
+                    "length": round(note.duration * seconds, 4),
+                    "heads": heads[place],
+                    "copied": "copied" in costs,
+                    "lines": [*lines, *(f"{key}: {why}" for key, why in costs.items())],
+                }
+            )
+        yield {
+            "number": number,
+            "rule": rule,
+            "name": whole.name,
+            "cut": cut and _MOST_NOTES,
+            "svg": svg,
+            "notes": notes,
+            "scores": {m.name: scores[m.name] for m in headline_measures(hindsight.run)[:4]},
+            "passage": "copied" in blames
+            and f"{scores['copied']:.0f} notes have {blames['copied'].why}",
+        }

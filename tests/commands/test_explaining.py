@@ -1,0 +1,92 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+from attrs import evolve
+
+import melodyfw
+from melodyfw import Ragged, witten_bell
+
+PREDICTORS = ["random", "markov1", "markov2", "constrained", "modal-tree", "decision-tree"]
+
+
+def test_witten_bell_by_hand():
+    symbols = np.array([0, 1, 0, 1, 0, 0, 1])  # five to learn from, then a row of two
+    chances = witten_bell(Ragged(symbols, np.array([0, 5, 7])), symbols, 5, 1, 3)
+    alone = (np.array([3, 2, 0]) + 2 / 3) / 7
+    assert chances == pytest.approx(np.array([alone, np.add(alone, [0, 2, 0]) / 3]))
+
+
+@pytest.mark.parametrize("generator", PREDICTORS)
+def test_a_prediction_sums_to_one_and_never_sees_its_note(generator):
+    sampler, tune = (
+        melodyfw.train(generator=generator, corpus="folk").sampler,
+        melodyfw.read("minuet")[:1],
+    )
+    chances = sampler.predict(tune).pitch
+    assert chances.sum(axis=1) == pytest.approx(1)
+    assert chances.min() > 0
+    for place in (0, 1, 9):
+        changed = evolve(tune, pitches=tune.pitches + 3 * (np.arange(len(chances)) >= place))
+        assert sampler.predict(changed).pitch[: place + 1] == pytest.approx(chances[: place + 1])
+
+
+def test_predict_writes_every_note(cli):
+    cli(
+        "predict",
+        "--generator",
+        "markov1",
+        "--generator",
+        "random",
+        "--corpus",
+        "folk",
+        "--out",
+        "bits.csv",
+    )
+    rows = list(csv.DictReader(Path("bits.csv").read_text("utf-8").splitlines()))
+    chain, chance = np.array([float(row["pitch_bits"]) for row in rows]).reshape(2, -1)
+    assert len(chain) == len(melodyfw.read("folk").pitches)
+    assert chain.mean() < chance.mean()
+
+
+@pytest.mark.parametrize("generator", [*PREDICTORS, "modal-forest", "phrased", "hmm", "hmm-gp"])
+def test_every_generator_explains_every_note(generator):
+    run = melodyfw.run(
+        generator=generator,
+        corpus="folk",
+        bars=4,
+        count=1,
+        seed=1,
+        save=0,
+        enable=["harmony", "related", "long-endings"],
+    )
+    melody, reasons, scores, blames = melodyfw.explain(run, 1)
+    assert len(reasons) == len(melody.notes)
+    assert all(reason.because and reason.options for reason in reasons)
+    assert blames["stepwise"].notes.sum() == pytest.approx(
+        (1 - scores["stepwise"]) * (len(melody.notes) - 1)
+    )
+    assert blames["tonic"].notes.sum() == 1 - scores["tonic"]
+
+
+def test_a_chain_names_its_counts_and_source(cli):
+    Path("air.abc").write_text("X:1\nT:Air\nL:1/4\nK:C\nCDCD|CECD|\n")
+    cli(
+        "run",
+        "--generator",
+        "markov1",
+        "--corpus",
+        "air.abc",
+        "--primer",
+        "C4:1",
+        "--length",
+        2,
+        "--out",
+        "run",
+    )
+    given, reason = melodyfw.explain("run", 1).reasons
+    assert (given.because, reason.context) == ("Given in the primer.", "After C4")
+    assert reason.options == {"D4": 0.75, "E4": 0.25}
+    assert "of 4 such places, first in Air" in " ".join(cli("explain", "run", 1).stdout.split())
+    assert "melodies 1 to 75" in cli("explain", "run", 76, fails=True).stderr
