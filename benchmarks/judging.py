@@ -1,6 +1,6 @@
 """The judges: their verdicts on Nottingham, and their speed.
 
-uv run --group peers python benchmarks/judging.py NOTTINGHAM_ABC
+uv run --group peers python -m benchmarks.judging NOTTINGHAM_ABC
 """
 
 import sys
@@ -10,11 +10,9 @@ from pathlib import Path
 
 import muspy
 import numpy as np
-from timing import best_of, show
 
 import melodyfw
-
-sys.path.append(str(Path(__file__).parents[1]))
+from benchmarks.timing import best_of, show
 from tests.judges import cheats
 from tests.judges.test_measures import for_muspy, muspy_metrics
 

@@ -48,6 +48,7 @@ from melodyfw.music.batch import Melodies
 from melodyfw.music.chords import NO_CHORD, Chord, Progression, chord_name, name_chord, parse_chord
 from melodyfw.music.copies import CopyIndex, whereabouts
 from melodyfw.music.excerpts import endings, first_downbeats
+from melodyfw.music.families import families
 from melodyfw.music.key import Key
 from melodyfw.music.keyfinding import estimate_keys, with_signature
 from melodyfw.music.melody import Header, Melody, MeterChange, Note
@@ -181,6 +182,7 @@ __all__ = [
     "excerpt",
     "explain",
     "facts",
+    "families",
     "fifths_of",
     "finding_text",
     "first_downbeats",

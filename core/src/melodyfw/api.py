@@ -144,7 +144,11 @@ def measure(melodies: Tunes, **settings: Any) -> dict[str, Floats]:
 
 
 def predict(
-    generator: Any = None, corpus: Any = None, folds: int = 10, **settings: Any
+    generator: Any = None,
+    corpus: Any = None,
+    folds: int = 10,
+    plain_folds: bool = False,
+    **settings: Any,
 ) -> dict[str, Information]:
     """Each generator's cross-validated bits for every note. `out` names a CSV file for them."""
     settings |= {"generator": generator, "corpus": corpus}
@@ -160,7 +164,7 @@ def predict(
         check_new(out)
     tunes = load_corpus(setup, setup.experiment.corpus or ["builtin:folk"])[0]
     results = {
-        recipe.label: cross_validate(recipe, tunes, folds, setup.experiment.jobs)
+        recipe.label: cross_validate(recipe, tunes, folds, plain_folds, setup.experiment.jobs)
         for recipe in recipes
     }
     if out:

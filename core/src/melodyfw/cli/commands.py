@@ -121,6 +121,12 @@ def predict(
     generator: flags.Generators = None,
     corpus: flags.Corpora = None,
     folds: Annotated[int, typer.Option(metavar="N", help="Parts to split the tunes into.")] = 10,
+    plain_folds: Annotated[
+        bool,
+        typer.Option(
+            "--plain-folds", help="Let near-duplicates fall in different folds, as in most papers."
+        ),
+    ] = False,
     out: Annotated[
         str | None, typer.Option(metavar="FILE", help="A CSV of every note's bits.")
     ] = None,

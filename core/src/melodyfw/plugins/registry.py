@@ -1,9 +1,11 @@
 """Finds the installed plugins, one by one, so that a broken one harms no other."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterable
-from importlib.metadata import entry_points
-from typing import NamedTuple, TypeVar
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, NamedTuple, TypeVar
 
 import pluggy
 
@@ -26,14 +28,23 @@ class Broken(NamedTuple):
     reason: str
 
 
+@cache
+def _entry_points(search_path: tuple[str, ...]) -> list[tuple[EntryPoint, Any]]:
+    """Each with its package's metadata. Finding them takes longer than many a job."""
+    unknown = {"Name": "unknown", "Version": ""}
+    return [
+        (point, point.dist.metadata if point.dist else unknown)
+        for point in entry_points(group="melodyfw")
+    ]
+
+
 class Registry:
     """The specs of every installed plugin, and of `extra` modules or objects with hooks."""
 
     def __init__(self, extra: Iterable[object] = ()) -> None:
         self._by_name: dict[str, list[Installed]] = defaultdict(list)
         self.broken: list[Broken] = []
-        for point in entry_points(group="melodyfw"):
-            package = point.dist.metadata if point.dist else {"Name": "unknown", "Version": ""}
+        for point, package in _entry_points(tuple(sys.path)):
             try:
                 self._add(point.load(), package["Name"], package["Version"])
             except (Exception, SystemExit) as error:

@@ -51,6 +51,9 @@ class Generator(Spec):
     """Its usual tokeniser; None if it works on notes and takes no tokeniser."""
     preset: Mapping[str, Any] = field(factory=dict)
     """Options that this name fixes."""
+    predictor: Code | None = None
+    """A class with `fit` and `predict`, for `melodyfw predict` to use in place of `model`. It is
+    fitted on tunes of every mode and metre at once, and gets no tokeniser."""
 
 
 @frozen(kw_only=True)

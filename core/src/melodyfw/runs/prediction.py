@@ -16,6 +16,7 @@ from melodyfw.music.melody import Header
 from melodyfw.music.ragged import Array, Floats, Ints
 from melodyfw.music.time import COMMON_TIME, QUARTER
 from melodyfw.music.transposition import transpose
+from melodyfw.plugins.protocols import Training
 from melodyfw.runs.holdout import Split
 from melodyfw.runs.model import Recipe
 from melodyfw.workers import in_order
@@ -48,11 +49,13 @@ def without_hindsight(corpus: Melodies) -> Melodies:
     )
 
 
-def cross_validate(recipe: Recipe, corpus: Melodies, folds: int, jobs: int | None) -> Information:
-    """Near-duplicates share a fold. Each mode and metre gets its own model, as in a run."""
-    if not hasattr(recipe.sampler_class(), "predict"):
+def cross_validate(
+    recipe: Recipe, corpus: Melodies, folds: int, plain: bool, jobs: int | None
+) -> Information:
+    """Near-duplicates share a fold, unless the folds are `plain`."""
+    if not recipe.generator.predictor and not hasattr(recipe.sampler_class(), "predict"):
         raise UserError(f"{recipe.generator.name} gives no probabilities for notes.")
-    numbers = families(corpus)
+    numbers = np.random.default_rng(0).permutation(len(corpus)) if plain else families(corpus)
     if (size := int(numbers.max()) + 1) < folds:
         remedy = f"Ask for --folds {size}." if size > 1 else "Give a --corpus with more."
         raise UserError(
@@ -63,6 +66,8 @@ def cross_validate(recipe: Recipe, corpus: Melodies, folds: int, jobs: int | Non
     styles = tunes.each(
         lambda header: f"{(header.key or Key(0)).mode} {header.meter or COMMON_TIME}"
     )
+    if recipe.generator.predictor:
+        styles = np.zeros(len(tunes), int)
     tasks: list[Callable[[], tuple[Ints, Array]]] = []
     for held in (numbers % folds == fold for fold in range(folds)):
         tasks += [
@@ -77,9 +82,13 @@ def cross_validate(recipe: Recipe, corpus: Melodies, folds: int, jobs: int | Non
 def _bits(recipe: Recipe, tunes: Melodies, held: Array, rows: Ints) -> tuple[Ints, Array]:
     test = tunes[rows]
     key, meter = test.headers[0].key or Key(0), test.headers[0].meter or COMMON_TIME
-    model = recipe.fit(tunes[~held], Split.of(tunes[~held], 0), "", key, meter)
     with at(recipe.label):
-        pitch, duration = model.sampler.predict(test)  # type: ignore[attr-defined]
+        if code := recipe.generator.predictor:
+            training = Training(tunes[~held], key, meter, None, tunes[~held])
+            model = recipe.generator.load(code).fit(training, recipe.options)
+        else:
+            model = recipe.fit(tunes[~held], Split.of(tunes[~held], 0), "", key, meter).sampler
+        pitch, duration = model.predict(test)
     entropy = -(pitch * np.log2(np.where(pitch > 0, pitch, 1))).sum(axis=1)
     own = pitch[np.arange(len(pitch)), test.pitches]
     return tunes.by_melody(tunes.pitches).index(rows).values, np.stack(

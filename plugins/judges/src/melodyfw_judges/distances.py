@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.distance import cdist, pdist
 
 from melodyfw import QUARTER, Array, Contest, Finding, Floats, Melodies, Ragged
-from melodyfw_judges import muspy
+from melodyfw_judges import metrics
 
 _MOST, _GRID = 300, 1000
 _LENGTHS = np.array([4, 2, 1, 1 / 2, 1 / 4, 3, 3 / 2, 3 / 4, 3 / 8, 4 / 3, 2 / 3, 1 / 3]) * QUARTER
@@ -23,9 +23,9 @@ def _features(melodies: Melodies) -> dict[str, Floats]:
     lengths = melodies.by_melody(abs(melodies.durations[:, None] - _LENGTHS).argmin(axis=1))
     gaps, time = melodies.by_melody(melodies.onsets).diff(), classes.counts(12, melodies.durations)
     found = {
-        "pitch count": muspy.pitches_used(melodies),
+        "pitch count": metrics.pitches_used(melodies),
         "note count": melodies.lengths,
-        "pitch range": muspy.pitch_range(melodies),
+        "pitch range": metrics.pitch_range(melodies),
         "mean interval": steps.mean_of(abs(steps.values)),
         "mean time between onsets": gaps.mean_of(gaps.values) / QUARTER,
         "pitch class histogram": time / np.maximum(time.sum(axis=1, keepdims=True), 1),

@@ -7,7 +7,7 @@ depends on the key, the register or the tempo.
 import numpy as np
 
 from melodyfw import QUARTER, Array, Floats, Melodies, Ragged
-from melodyfw_judges import muspy
+from melodyfw_judges import metrics
 
 
 def _neighbours(rows: Ragged) -> tuple[Ragged, Array, Array]:
@@ -40,10 +40,10 @@ def _line(melodies: Melodies) -> dict[str, Floats]:
         )
         / np.maximum(pairs.sum_of(abs(before) > 4), 1),
         "share of returns to the note before last": pairs.mean_of(before + after == 0),
-        "range in semitones": muspy.pitch_range(melodies),
-        "number of different pitches": muspy.pitches_used(melodies),
-        "variety of pitch classes, in bits": muspy.pitch_class_entropy(melodies),
-        "share of notes in one scale": muspy.scale_consistency(melodies),
+        "range in semitones": metrics.pitch_range(melodies),
+        "number of different pitches": metrics.pitches_used(melodies),
+        "variety of pitch classes, in bits": metrics.pitch_class_entropy(melodies),
+        "share of notes in one scale": metrics.scale_consistency(melodies),
         "share of 4-note figures that are new": _fresh(steps, 3),
         "share of 8-note figures that are new": _fresh(steps, 7),
     }

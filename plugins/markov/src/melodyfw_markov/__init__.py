@@ -1,8 +1,9 @@
-"""Markov chains of any order, and the random baseline."""
+"""Models that count: Markov chains, PPM, a mix of viewpoints, and the random baseline."""
 
 from melodyfw import Generator, hookimpl
 from melodyfw_markov.baseline import RandomNotes
 from melodyfw_markov.chain import Markov, MarkovOptions
+from melodyfw_markov.options import PpmOptions, ViewpointOptions
 
 _SUPPORTS = ("length", "bars", "primer")
 
@@ -25,6 +26,25 @@ def melodyfw_generators() -> list[Generator]:
         markov("markov", "A Markov chain of any order."),
         markov("markov1", "markov with order 1: each note follows from the last.", order=1),
         markov("markov2", "markov with order 2: each note follows from the last two.", order=2),
+        Generator(
+            "ppm",
+            "IDyOM's variable-order model, with long-term and short-term memory.",
+            model="melodyfw_markov.ppm.models:Ppm",
+            predictor="melodyfw_markov.ppm.models:Predictor",
+            options=PpmOptions,
+            supports=_SUPPORTS,
+            tokeniser="separate",
+        ),
+        Generator(
+            "viewpoints",
+            "Whole tunes from a learnt mix of count tables. The best for music.",
+            model="melodyfw_markov.viewpoints.generator:Viewpoints",
+            predictor="melodyfw_markov.viewpoints.predictor:Predictor",
+            options=ViewpointOptions,
+            supports=(*_SUPPORTS, "chords", "range", "end", "max-copy"),
+            in_bars=True,
+            chunk=4096,
+        ),
         Generator(
             "random",
             "The baseline: every token of the corpus is equally likely.",

@@ -13,7 +13,7 @@ function sound(note, origin, output) {
 
 for (const card of document.querySelectorAll(".melody")) {
   const notes = JSON.parse(card.dataset.notes);
-  const [button, score, why] = ["button", ".score", ".why"].map(name => card.querySelector(name));
+  const [button, score, why] = ["button", ".sheet", ".why"].map(name => card.querySelector(name));
   const cursor = score.appendChild(Object.assign(document.createElement("div"), { className: "cursor" }));
   const heads = notes.map(note => note.heads.map(id => score.querySelector("#" + CSS.escape(id))).filter(Boolean));
   let current = 0;

@@ -1,0 +1,1 @@
+"""Prediction by partial matching, as in IDyOM (Pearce, 2005)."""

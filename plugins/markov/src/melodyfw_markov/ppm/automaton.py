@@ -1,0 +1,115 @@
+"""Counts of every context, of any length, in a suffix automaton; and PPM's chances from them.
+
+A state stands for all the contexts that end at the same places. Its link leads to shorter ones.
+The last symbol of the alphabet separates tunes, and stands for any that is unknown.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from melodyfw import Floats, Ints
+
+LINK, LENGTH, COUNT = range(3)
+_BIAS = 2
+
+
+class Automaton(NamedTuple):
+    moves: Ints
+    states: Ints
+    ends: Ints
+    """The state of the whole text, and the number of states."""
+
+
+@njit(cache=True)
+def _empty(length: int, size: int) -> Automaton:
+    states = np.zeros((2 * length + 2, 3), np.int32)
+    states[0, LINK] = -1
+    return Automaton(np.zeros((len(states), size + 1), np.int32), states, np.array([0, 1]))
+
+
+@njit(cache=True)
+def _append(text: Automaton, symbol: int) -> None:
+    moves, states, ends = text
+    state, new = ends[0], ends[1]
+    states[new, LENGTH], ends[0], ends[1] = states[state, LENGTH] + 1, new, new + 1
+    while state >= 0 and not moves[state, symbol]:
+        moves[state, symbol], state = new, states[state, LINK]
+    if state >= 0:
+        old = states[new, LINK] = moves[state, symbol]
+        if states[old, LENGTH] > states[state, LENGTH] + 1:
+            twin, ends[1] = ends[1], ends[1] + 1
+            moves[twin], states[twin] = moves[old], states[old]
+            states[twin, LENGTH] = states[state, LENGTH] + 1
+            states[old, LINK] = states[new, LINK] = twin
+            while state >= 0 and moves[state, symbol] == old:
+                moves[state, symbol], state = twin, states[state, LINK]
+    while new > 0:
+        states[new, COUNT], new = states[new, COUNT] + 1, states[new, LINK]
+
+
+@njit(cache=True)
+def learn(symbols: Ints, size: int) -> Automaton:
+    text = _empty(len(symbols), size)
+    for symbol in symbols:
+        _append(text, symbol)
+    return text
+
+
+@njit(cache=True)
+def _chances(text: Automaton, state: int, order: int) -> Floats:
+    """Escape method C, interpolated, with exclusion. With no `order` it is PPM*."""
+    moves, states, size = text.moves, text.states, text.moves.shape[1] - 1
+    if order >= 0:
+        while state and states[states[state, LINK], LENGTH] >= order:
+            state = states[state, LINK]
+    else:  # from the shortest context that has only one successor, if there is one
+        while state and np.count_nonzero(moves[states[state, LINK], :size]) <= 1:
+            state = states[state, LINK]
+    chances, escape, distinct = np.zeros(size), 1.0, 0
+    while state >= 0:
+        total = distinct = 0
+        for symbol in range(size):
+            if moves[state, symbol]:
+                distinct += 1
+                total += 0 if chances[symbol] else states[moves[state, symbol], COUNT]
+        if total:
+            for symbol in range(size):
+                chances[symbol] += escape * states[moves[state, symbol], COUNT] / (total + distinct)
+            escape *= distinct / (total + distinct)
+        state = states[state, LINK]
+    chances += escape / (size + 1 - distinct)
+    return np.asarray(chances / chances.sum())
+
+
+@njit(cache=True)
+def _both(long: Floats, short: Floats) -> Floats:
+    """Their geometric mean, in which the surer counts for more."""
+    first = (1e-9 - np.sum(long * np.log(long))) ** -_BIAS
+    second = (1e-9 - np.sum(short * np.log(short))) ** -_BIAS
+    chances = np.exp((first * np.log(long) + second * np.log(short)) / (first + second))
+    return np.asarray(chances / chances.sum())
+
+
+@njit(cache=True)
+def follow(
+    corpus: Automaton, row: Ints, order: int, long: bool, short: bool, dice: Floats
+) -> Floats:
+    """The chances at each place of one melody. A symbol below 0 is drawn, with that place's die."""
+    size, state = corpus.moves.shape[1] - 1, 0
+    own, found = _empty(len(row) if short else 0, size), np.empty((len(row), size))
+    for place in range(len(row)):
+        chances = _chances(corpus, state, order) if long else _chances(own, own.ends[0], order)
+        found[place] = (
+            _both(chances, _chances(own, own.ends[0], order)) if long and short else chances
+        )
+        if row[place] < 0:
+            row[place] = min(np.searchsorted(np.cumsum(found[place]), dice[place]), size - 1)
+        symbol = row[place]
+        while state and not corpus.moves[state, symbol]:
+            state = corpus.states[state, LINK]
+        state = corpus.moves[state, symbol] if symbol < size else 0
+        if short:
+            _append(own, symbol)
+    return found
