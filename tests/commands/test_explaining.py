@@ -1,4 +1,5 @@
 import csv
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -6,9 +7,18 @@ import pytest
 from attrs import evolve
 
 import melodyfw
-from melodyfw import Ragged, witten_bell
+from melodyfw import QUARTER, Ragged, Training, witten_bell
 
-PREDICTORS = ["random", "markov1", "markov2", "constrained", "modal-tree", "decision-tree"]
+PREDICTORS = [
+    "random",
+    "markov1",
+    "markov2",
+    "constrained",
+    "modal-tree",
+    "decision-tree",
+    "ppm",
+    "viewpoints",
+]
 
 
 def test_witten_bell_by_hand():
@@ -20,16 +30,32 @@ def test_witten_bell_by_hand():
 
 @pytest.mark.parametrize("generator", PREDICTORS)
 def test_a_prediction_sums_to_one_and_never_sees_its_note(generator):
-    sampler, tune = (
-        melodyfw.train(generator=generator, corpus="folk").sampler,
-        melodyfw.read("minuet")[:1],
-    )
+    model, tune = melodyfw.train(generator=generator, corpus="folk"), melodyfw.read("minuet")[:1]
+    sampler, spec = model.sampler, model.recipe.generator
+    if spec.predictor:
+        training = Training(model.corpus, model.key, model.meter, None, model.corpus)
+        sampler = spec.load(spec.predictor).fit(training, model.recipe.options)
     chances = sampler.predict(tune).pitch
     assert chances.sum(axis=1) == pytest.approx(1)
     assert chances.min() > 0
-    for place in (0, 1, 9):
-        changed = evolve(tune, pitches=tune.pitches + 3 * (np.arange(len(chances)) >= place))
-        assert sampler.predict(changed).pitch[: place + 1] == pytest.approx(chances[: place + 1])
+    for place in (0, 1, 9, 40):
+        after = np.arange(len(chances)) - place
+        changed = evolve(
+            tune,
+            pitches=tune.pitches + 3 * (after >= 0),
+            onsets=tune.onsets + QUARTER * (after > 0),
+        )
+        for other in (changed, tune.keep_notes(after <= 0)):
+            assert sampler.predict(other).pitch[: place + 1] == pytest.approx(chances[: place + 1])
+
+
+def test_an_estimated_key_tells_predict_nothing():
+    tunes = melodyfw.read("folk")
+    guesses = (
+        tunes.with_headers(partial(evolve, key=key, key_estimated=True)) for key in ("D", "Fm")
+    )
+    one, other = (melodyfw.predict("markov1", guess, folds=2)["markov1"].pitch for guess in guesses)
+    assert one == pytest.approx(other)
 
 
 def test_predict_writes_every_note(cli):

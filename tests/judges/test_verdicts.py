@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 import melodyfw
+from melodyfw import Melodies
 from tests.judges import cheats
 from tests.judges.conftest import made_up
 
@@ -83,3 +84,45 @@ def test_a_generator_is_seldom_told_from_itself():
         different = {row["measure"] for row in stats["pairwise"] if row["p_holm"] < 0.05}
         alarms.append(["scorecard" in different, bool(different - {"scorecard"})])
     assert (np.sum(alarms, axis=0) <= 9).all()  # a true 5% passes this 97 times in 100
+
+
+def copying(run, label):
+    return run.findings(label)["copying"].value
+
+
+def test_copies_are_found_in_sets_of_any_length_and_origin(corpus):
+    def opening(tunes, notes):
+        return tunes.keep_notes(tunes.by_melody(tunes.pitches).places() < notes)
+
+    fresh = made_up(60, seed=1)
+    sets = {
+        "thief": opening(made_up(60, seed=0), 30),
+        "ragged": Melodies.join([fresh, opening(fresh[:9], 4)]),
+    }
+    run = melodyfw.score(sets, corpus=corpus, seed=1, **JUDGED)
+    assert (copying(run, "thief"), run.findings("ragged")["copying"].fault) == (1, None)
+
+
+def test_a_model_is_held_against_the_tunes_that_it_learnt(corpus):
+    parrot = {"generator": "markov", "corpus": corpus, "set": {"markov": {"order": 20}}}
+    melodyfw.convert(made_up(100, seed=5), "other.json")
+    model, asked = melodyfw.train(held_out=0, **parrot), {"length": 30, "count": 20, "seed": 1}
+    for judge_by in (["other.json"], [corpus, "other.json"]):
+        run = melodyfw.run(model=model, corpus=judge_by, **asked, **JUDGED)
+        assert copying(run, "markov") > 0.8
+        assert all(tune.name.startswith("tune 5.") for tune in run.melodies("held-out"))
+        assert copying(melodyfw.score(run.folder, **JUDGED), "markov") > 0.8
+
+
+def test_a_short_copy_counts_and_a_primer_does_not():
+    asked = {"corpus": "folk", "count": 30, "seed": 1, **JUDGED}
+    assert (
+        copying(melodyfw.run(generator="markov", set={"markov": {"order": 15}}, **asked), "markov")
+        > 0.8
+    )
+    primer = melodyfw.format_notes(melodyfw.read("folk")[0])
+    run = melodyfw.run(
+        generator="random", primer=primer, length=len(melodyfw.read("folk")[0].notes) + 14, **asked
+    )
+    assert copying(run, "random") == 0
+    assert not melodyfw.explain(run, 1).blames["copied"].notes[:-14].any()

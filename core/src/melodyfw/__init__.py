@@ -46,7 +46,7 @@ from melodyfw.files.text import format_notes, parse_notes
 from melodyfw.music.bars import Bar, Piece, bars_of, cut_at, places_in_bar, with_bars
 from melodyfw.music.batch import Melodies
 from melodyfw.music.chords import NO_CHORD, Chord, Progression, chord_name, name_chord, parse_chord
-from melodyfw.music.copies import CopyIndex, whereabouts
+from melodyfw.music.copies import Copies, CopyIndex, whereabouts
 from melodyfw.music.excerpts import endings, first_downbeats
 from melodyfw.music.families import families
 from melodyfw.music.key import Key
@@ -112,6 +112,7 @@ __all__ = [
     "Constraint",
     "Contest",
     "Contour",
+    "Copies",
     "CopyIndex",
     "Corpus",
     "Criterion",

@@ -35,7 +35,7 @@ from melodyfw.runs.request import make_request
 from melodyfw.runs.runner import execute, reports_of, write_reports
 from melodyfw.runs.sampling import new_seed, sampled_chunks
 from melodyfw.runs.scoring import Scorer
-from melodyfw.runs.sets import load_corpus, recipes_of
+from melodyfw.runs.sets import check_distinct, load_corpus, recipes_of
 from melodyfw.runs.setup import Setup
 from melodyfw.runs.stored import Run, open_run
 from melodyfw.workers import in_order
@@ -160,6 +160,7 @@ def predict(
         setup.experiment.out and Path(setup.experiment.out).expanduser(),
     )
     setup.check_all_used()
+    check_distinct([recipe.label for recipe in recipes])
     if out:
         check_new(out)
     tunes = load_corpus(setup, setup.experiment.corpus or ["builtin:folk"])[0]

@@ -16,6 +16,10 @@ class Reference(NamedTuple):
     """The whole corpus; without one, the melodies that are being scored."""
     training: Melodies | None = None
     """The tunes that these melodies may have been learnt from."""
+    kept: Melodies | None = None
+    """The corpus less its held-out tunes, if `training` is not just that."""
+    given: int = 0
+    """Opening notes of each melody that are a primer's."""
 
 
 class Excerpts(NamedTuple):
@@ -30,6 +34,8 @@ class Contest(NamedTuple):
     ours: Excerpts
     real: Excerpts | None
     seed: int
+    given: int = 0
+    """Opening notes of each of ours that are a primer's."""
 
 
 @frozen

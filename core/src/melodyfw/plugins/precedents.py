@@ -72,7 +72,7 @@ def smoothed_prediction(
 ) -> Prediction:
     """Witten-Bell chances, each from its own stream's past. `lengths` are those of their tunes."""
     if "pitch" not in ours:
-        raise UserError("Chances for pitches need a tokeniser that keeps them, such as note.")
+        raise UserError("Chances for pitches need the tokeniser separate or joint.")
     both = {name: np.concatenate([theirs[name], ours[name]]) for name in theirs}
     offsets, known = offsets_of([*lengths, *melodies.lengths]), len(theirs["pitch"])
     pitch, duration = (

@@ -28,9 +28,8 @@ class Judge:
         self.sets, self.seed, self.excerpts = sets, seed, cache(self._excerpts)
         self.shape, self.real = None, None
         if sets.split and sets.split.held.any():
-            self.shape = self._shape(
-                None if sets.request else sets.sets[0].chunks[0].make().melodies
-            )
+            firsts = [] if sets.request else [one.chunks[0].make().melodies for one in sets.sets]
+            self.shape = self._shape(Melodies.join(firsts) if firsts else None)
             self.real = self.excerpts(self.shape, True)
 
     def _excerpts(self, shape: Shape, held: bool) -> Excerpts | None:
@@ -46,6 +45,7 @@ class Judge:
         if (request := self.sets.request) or melodies is None:
             assert request
             return Shape(request.key, request.meter, request.length, request.bars)
+        melodies = melodies[2 * melodies.lengths >= np.median(melodies.lengths)]  # no fragments
         styles = (
             melodies.each(lambda header: (header.key or Key(0)).mode),
             melodies.each(lambda h: h.meter or COMMON_TIME),
@@ -64,9 +64,14 @@ class Judge:
         if not (corpus := self.sets.corpus):
             return dict.fromkeys(("corpus", "held-out"), "there is no --corpus to compare with")
         if not self.shape:
-            size = counted(len(corpus), "tune")
+            (
+                f"which takes {FEWEST_TUNES}"
+                if len(corpus) < FEWEST_TUNES
+                else "as --held-out is too low, or a model learnt it all"
+            )
             return {
-                "held-out": f"none of the corpus ({size}) is held out, which takes {FEWEST_TUNES}"
+                "held-out": f"none of the corpus ({counted(len(corpus), 'tune')}) is held out, "
+                "{cause}"
             }
         if not _enough(self.real):
             return {"held-out": "too few held-out tunes are of this length, mode and metre"}
@@ -122,7 +127,12 @@ class Judge:
                 cut = melodies[melodies.lengths >= shape.length]
                 cut = cut.keep_notes(cut.by_melody(cut.pitches).places() < shape.length)
                 ours = Excerpts(cut, np.arange(len(cut)))
-        return Contest(ours, real if _enough(real) else None, self.seed)
+        return Contest(
+            ours,
+            real if _enough(real) else None,
+            self.seed,
+            0 if label == LABEL else self.sets.given,
+        )
 
 
 def _enough(real: Excerpts | None) -> bool:

@@ -12,12 +12,13 @@ from melodyfw.music.pitch import pitch_name
 from melodyfw.music.ragged import Floats
 from melodyfw.music.time import quarters_text
 from melodyfw.plugins.judging import Blame, Reference
-from melodyfw.plugins.protocols import Reason
+from melodyfw.plugins.protocols import Reason, Request
 from melodyfw.runs.experiment import read_experiment
 from melodyfw.runs.holdout import Split
-from melodyfw.runs.model import Model, load_model
+from melodyfw.runs.model import Model
 from melodyfw.runs.request import make_request
 from melodyfw.runs.scoring import Scorer
+from melodyfw.runs.sets import MelodySet, Sets, stored_model
 from melodyfw.runs.setup import Setup
 from melodyfw.runs.stored import Run
 from melodyfw.runs.training import select_tunes
@@ -42,36 +43,47 @@ class Hindsight:
     """A run's criteria and models, set up again as they were."""
 
     def __init__(self, run: Run) -> None:
-        self.run, self.model, self._scorer = run, cache(self._model), cache(self._calibrated)
+        self.run, self.model, self.scorer = run, cache(self._model), cache(self._scorer)
 
     @cached_property
     def setup(self) -> Setup:
         return Setup(read_experiment(self.run.folder / "experiment.toml"), self.run.plugins)
 
     def _model(self, label: str) -> Model | None:
-        path = self.run.folder / f"models/{label}.npz"
-        return load_model(path, self.setup.registry) if path.exists() else None
+        return stored_model(self.run.folder, label, self.setup)
 
-    def _calibrated(self, from_outside: bool) -> Scorer:
-        run, corpus = self.run, self.run.corpus()
+    def _request(self, model: Model) -> Request:
+        return make_request(self.setup, model.corpus, [model.recipe.generator])
+
+    def _scorer(self, label: str) -> Scorer:
+        run = self.run
 
         def reference() -> Reference:
-            if corpus is None:
-                return Reference(Melodies.join([run.melodies(label) for label in run.labels]))
-            models = filter(None, map(self.model, run.labels))
-            split = next((m.split for m in models if m.corpus.digest() == corpus.digest()), None)
-            split = split or Split.of(corpus, run.manifest["corpus"]["held_out_share"])
-            return Reference(corpus, corpus if from_outside else split.training(corpus))
+            if (corpus := run.corpus()) is None:
+                return Reference(Melodies.join([run.melodies(one) for one in run.entrants]))
+            split = Split.of(corpus, run.manifest["corpus"]["held_out_share"])
+            each = {
+                one: MelodySet(one, [], about, self.model(one))
+                for one, about in run.manifest["sets"].items()
+            }
+            request = (
+                self._request(model)
+                if (model := self.model(label)) and run.manifest["request"]
+                else None
+            )
+            if run.manifest["request"] and not self.setup.experiment.corpus:  # saved models only
+                split = next((one.model.split for one in each.values() if one.model), split)
+            return (
+                Sets(list(each.values()), corpus, "", {}, split, request)
+                .unseen()
+                .reference(each[label])
+            )
 
         scorer = Scorer.of(self.setup).per("melody")
         kept = tuple(
             gauge for gauge in scorer.criteria if gauge.spec.name in run.manifest["criteria"]
         )
         return evolve(scorer, criteria=kept).calibrated(cache(reference))
-
-    def scorer(self, label: str) -> Scorer:
-        about = self.run.manifest["sets"][label]
-        return self._scorer("source" in about and "run" not in about)
 
     def measure(self, label: str, melodies: Melodies) -> dict[str, Floats]:
         """Scores other melodies as the run scored this set."""
@@ -86,8 +98,12 @@ class Hindsight:
         """`number` counts from 1, as scores.csv and the saved files do."""
         melody = self.run.melody(label, number)
         batch, reasons = Melodies.of(melody), []
-        if (model := self.model(label)) and hasattr(model.sampler, "explain"):
-            request = make_request(self.setup, model.corpus, [model.recipe.generator])
+        if (
+            self.run.manifest["request"]
+            and (model := self.model(label))
+            and hasattr(model.sampler, "explain")
+        ):
+            request = self._request(model)
             tunes = select_tunes(model.split.training(model.corpus), model.key, model.meter)[0]
             reasons = list(model.sampler.explain(melody, request, tunes))
             if len(reasons) != len(melody.notes):

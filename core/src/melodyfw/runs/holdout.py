@@ -52,7 +52,10 @@ def real_excerpts(
     """From the tunes on one side of the split, chosen as a model's are, in a seeded order."""
     if not side.any():
         return None
-    rows = np.flatnonzero(side)[chosen_tunes(corpus[side], shape.key, shape.meter)[0]]
+    chosen, _, meter = chosen_tunes(corpus[side], shape.key, shape.meter)
+    if meter != shape.meter:
+        return None
+    rows = np.flatnonzero(side)[chosen]
     tunes, rng = select_tunes(corpus[rows], shape.key, shape.meter)[0], np.random.default_rng(seed)
     found: list[tuple[Melody, int]] = []
     for row in rng.permutation(len(tunes)).tolist():

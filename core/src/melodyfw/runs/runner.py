@@ -16,7 +16,6 @@ from melodyfw.files import archive
 from melodyfw.plugins.specs import Format, Report
 from melodyfw.runs import folder as writing
 from melodyfw.runs.contests import Judge
-from melodyfw.runs.holdout import LABEL
 from melodyfw.runs.model import Model
 from melodyfw.runs.sampling import new_seed
 from melodyfw.runs.scoring import Scorer
@@ -38,16 +37,15 @@ def execute(setup: Setup, excused: Iterable[str] = ()) -> Run:
     setup.check_all_used([*excused, *asked.disable])
     seed = new_seed() if asked.seed is None else asked.seed
     sets = scored_sets(setup, seed) if asked.score else generated_sets(setup, recipes, seed)
-    judge = Judge(sets, seed)
-    scorer = scorer.without(judge.lacking())
-    scorers = dict.fromkeys(
-        (one.label for one in sets.sets), scorer := scorer.calibrated(cache(sets.reference))
-    )
-    if judge.real:
-        scorers[LABEL] = (
-            scorer if sets.request else scorer.calibrated(cache(partial(sets.reference, True)))
+    judge = Judge(sets := sets.unseen(), seed)
+    scorer, everyone = scorer.without(judge.lacking()), [*sets.sets, *judge.row()]
+    scorers: dict[str, Scorer] = {}
+    for one in everyone:  # they differ only in the tunes that they may have copied
+        shared = scorers and not any(gauge.spec.needs == "corpus" for gauge in scorer.criteria)
+        scorer = scorers[one.label] = (
+            scorer if shared else scorer.calibrated(cache(partial(sets.reference, one)))
         )
-    sets = evolve(sets, sets=[*sets.sets, *judge.row()])
+    sets = evolve(sets, sets=everyone)
     resolved = evolve(
         asked,
         **sets.settings,

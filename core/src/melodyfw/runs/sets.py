@@ -6,12 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from attrs import evolve, frozen
 
 from melodyfw.errors import UserError
 from melodyfw.files.sources import BUILTIN, is_glob, is_run, pinned
 from melodyfw.files.text import format_notes
 from melodyfw.music.batch import Melodies
+from melodyfw.music.families import families
 from melodyfw.music.key import Key
 from melodyfw.music.melody import Melody
 from melodyfw.plugins.judging import Reference
@@ -67,14 +69,36 @@ class Sets:
     split: Split | None
     request: Request | None = None
 
-    def reference(self, for_real: bool = False) -> Reference:
+    @property
+    def given(self) -> int:
+        return len(self.request.primer.notes) if self.request and self.request.primer else 0
+
+    def reference(self, one: MelodySet) -> Reference:
         """Melodies from outside may have been learnt from the whole corpus, held-out tunes too."""
         if self.corpus is None or self.split is None:
-            return Reference(
-                Melodies.join([chunk.make().melodies for one in self.sets for chunk in one.chunks])
-            )
-        ours = for_real or self.request or all("run" in one.about for one in self.sets)
-        return Reference(self.corpus, self.split.training(self.corpus) if ours else self.corpus)
+            scored = (chunk.make().melodies for one in self.sets for chunk in one.chunks)
+            return Reference(Melodies.join(list(scored)))
+        kept = self.split.training(self.corpus)
+        if "real" in one.about:
+            return Reference(self.corpus, kept)
+        learnt = one.model.split.training(one.model.corpus) if one.model else self.corpus
+        return Reference(self.corpus, learnt, None if learnt == kept else kept, self.given)
+
+    def unseen(self) -> "Sets":
+        """A tune that any of the models learnt is not held out, whichever corpus it came in."""
+        corpus, split = self.corpus, self.split
+        for model in (one.model for one in self.sets if one.model):
+            if (
+                corpus
+                and split
+                and split.held.any()
+                and (learnt := model.split.training(model.corpus)) != split.training(corpus)
+            ):
+                kin = families(Melodies.join([corpus, learnt]))
+                split = split._replace(
+                    held=split.held & ~np.isin(kin[: len(corpus)], kin[len(corpus) :])
+                )
+        return evolve(self, split=split)
 
 
 def recipes_of(setup: Setup) -> list[Recipe]:
@@ -102,7 +126,7 @@ def _pin(setup: Setup, source: str) -> str:
 
 def generated_sets(setup: Setup, recipes: list[Recipe], seed: int) -> Sets:
     asked, (saved, files) = setup.experiment, _saved_models(setup)
-    _check_distinct([recipe.label for recipe in (*recipes, *(model.recipe for model in saved))])
+    check_distinct([recipe.label for recipe in (*recipes, *(model.recipe for model in saved))])
     for name in ("tokeniser", "only", "held_out") if not recipes else ():
         if getattr(asked, name):
             raise UserError(
@@ -192,26 +216,23 @@ def scored_sets(setup: Setup, seed: int) -> Sets:
         if is_run(path):
             run = open_run(path)
             if corpus is None and (corpus := run.corpus()) is not None:
-                name, share = (
-                    run.manifest["corpus"]["name"],
-                    run.manifest["corpus"]["held_out_share"],
-                )
+                name = run.manifest["corpus"]["name"]
+                share = run.manifest["corpus"]["held_out_share"] if share is None else share
             prefix = f"{label}-" if given or len(named) > 1 else ""
             for inner, about in ((name, run.manifest["sets"][name]) for name in run.entrants):
                 chunks = [
                     Chunk(count, partial(_stored, chunk_path(run.folder, inner, number), key))
                     for number, count in enumerate(about["chunks"])
                 ]
-                sets.append(
-                    MelodySet(safe_label(prefix + inner), chunks, {"source": path, "run": True})
-                )
+                model = stored_model(run.folder, inner, setup)
+                sets.append(MelodySet(safe_label(prefix + inner), chunks, {"source": path}, model))
             paths.append(f"{label}={pinned(path)}" if prefix else pinned(path))
             continue
         sets.append(
             MelodySet.of(label, setup.reading([path]).required([path]), {"source": path}, key)
         )
         paths.append(f"{label}={_pin(setup, path)}")
-    _check_distinct([one.label for one in sets])
+    check_distinct([one.label for one in sets])
     settings = {"score": tuple(paths), "corpus": sources, "seed": seed, "held_out": share}
     return Sets(sets, corpus, name, settings, Split.of(corpus, share) if corpus else None)
 
@@ -229,7 +250,7 @@ def _labels(named: list[tuple[str, str]]) -> list[str]:
     return [given or label for (given, _), label in zip(named, labels, strict=True)]
 
 
-def _check_distinct(labels: list[str]) -> None:
+def check_distinct(labels: list[str]) -> None:
     label, uses = Counter(label.casefold() for label in labels).most_common(1)[0]
     if LABEL in map(str.casefold, labels):
         raise UserError(
@@ -237,6 +258,14 @@ def _check_distinct(labels: list[str]) -> None:
         )
     if uses > 1:
         raise UserError(f"Two sets are called {label}. Label one, as in other={label}.")
+
+
+def stored_model(folder: Path, label: str, setup: Setup) -> Model | None:
+    """None for melodies from outside, or if the model's plugin is gone."""
+    try:
+        return load_model(folder / f"models/{label}.npz", setup.registry)
+    except UserError:
+        return None
 
 
 def _stored(path: Path, key: Key | None) -> Sample:

@@ -54,10 +54,11 @@ def auc(contest: Contest, options: object) -> Finding:
         }
         for name in sorted(alone, key=lambda name: -abs(alone[name] - 0.5))
     ]
+    judged = f"Judged on {n} melodies a side, of {sides[0].melodies.lengths.mean():.0f} notes."
     if value < _TOLD_APART or low <= 0.5:
-        return Finding(value, (low, high), rows=rows)
+        return Finding(value, (low, high), [judged], rows=rows)
     remarks = [
         "Its {feature} is {mean:.2f}; in real tunes, {real_mean:.2f}.".format(**row)
         for row in rows[:3]
     ]
-    return Finding(value, (low, high), remarks, "can be told from real tunes", rows)
+    return Finding(value, (low, high), [*remarks, judged], "can be told from real tunes", rows)

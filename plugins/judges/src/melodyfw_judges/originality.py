@@ -6,6 +6,7 @@ from attrs import field, frozen
 from melodyfw import (
     Blame,
     Contest,
+    Copies,
     CopyIndex,
     Criterion,
     Evaluator,
@@ -24,18 +25,35 @@ _TOO_MANY, _TOO_ALIKE = 0.15, 0.5
 @frozen
 class Indexed:
     index: CopyIndex = field(repr=False)
+    baseline: CopyIndex = field(repr=False)
+    """Of tunes that the held-out ones are not among."""
+    reference: Reference = field(repr=False)
+
+    def longest(self, melodies: Melodies) -> Copies:
+        """A primer is the user's choice, so its notes are no copy."""
+        copies = self.index.longest(_after(melodies, self.reference.given))
+        return copies._replace(start=copies.start + self.reference.given)
+
+
+def _after(melodies: Melodies, given: int) -> Melodies:
+    return (
+        melodies.keep_notes(melodies.by_melody(melodies.pitches).places() >= given)
+        if given
+        else melodies
+    )
 
 
 def calibrate(reference: Reference, options: object) -> Indexed:
-    return Indexed(CopyIndex.of(reference.training or reference.corpus))
+    index = CopyIndex.of(reference.training or reference.corpus)
+    return Indexed(index, CopyIndex.of(reference.kept) if reference.kept else index, reference)
 
 
 def copied(melodies: Melodies, settings: Indexed) -> Floats:
-    return settings.index.longest(melodies).notes.astype(float)
+    return settings.longest(melodies).notes.astype(float)
 
 
 def blame(melodies: Melodies, settings: Indexed) -> Blame:
-    notes, start, source = (int(column[0]) for column in settings.index.longest(melodies))
+    notes, start, source = (int(column[0]) for column in settings.longest(melodies))
     places, (tune, bar) = (
         np.arange(len(melodies.pitches)),
         whereabouts(settings.index.corpus, source),
@@ -48,10 +66,10 @@ def blame(melodies: Melodies, settings: Indexed) -> Blame:
 def copying(contest: Contest, settings: Indexed) -> Finding:
     """The share of melodies that copy more than 95% of unseen real tunes do by chance.
 
-    Without unseen tunes, the limit is half of the melody, and at least 16 notes.
+    Without unseen tunes, the limit is half of the melody, and at least 12 notes.
     """
     index, melodies = settings.index, contest.ours.melodies
-    copies, rows = index.longest(melodies), []
+    copies, rows = settings.longest(melodies), []
     for number, (notes, start, source) in enumerate(np.transpose(copies).tolist(), 1):
         tune, bar = whereabouts(index.corpus, source)
         rows.append(
@@ -59,15 +77,24 @@ def copying(contest: Contest, settings: Indexed) -> Finding:
         )
     longest = "The longest copy is in melody {melody}: {notes} notes of {source}, from bar {bar}."
     remarks = [longest.format(**rows[int(copies.notes.argmax())])]
-    limit = np.maximum(melodies.lengths // 2, 16)
+    lengths = melodies.lengths - contest.given
+    limit = np.maximum(lengths // 2, 12)
     if contest.real:
         limit[:] = usual = np.quantile(
-            index.longest(contest.real.melodies).notes, 0.95, method="higher"
+            settings.baseline.longest(contest.real.melodies).notes, 0.95, method="higher"
         )
         remarks.append(
             f"Unseen real tunes share up to {usual} notes with training, in 95% of cases."
         )
-    share = float((copies.notes > limit).mean())
+    if not (telling := lengths > limit).any():
+        return Finding(
+            np.nan,
+            None,
+            [*remarks, "The melodies are too short to tell a copy from chance."],
+            None,
+            rows,
+        )
+    share = float((copies.notes > limit)[telling].mean())
     return Finding(
         share, None, remarks, "copies its training tunes" if share > _TOO_MANY else None, rows
     )
@@ -75,7 +102,10 @@ def copying(contest: Contest, settings: Indexed) -> Finding:
 
 def diversity(contest: Contest, options: object) -> Finding:
     """The share of a melody's six-note figures, in any key, that another of the set lacks."""
-    steps, count = contest.ours.melodies.intervals(), len(contest.ours.melodies)
+    steps, count = (
+        _after(contest.ours.melodies, contest.given).intervals(),
+        len(contest.ours.melodies),
+    )
     ends, figures, _ = steps.ngrams(_FIGURE)
     if count < 2 or not len(ends):
         return Finding(np.nan)
@@ -109,7 +139,7 @@ def melodyfw_criteria() -> list[Criterion]:
             needs="corpus",
             unit="share of melodies",
             better="lower",
-            undefined="never",
+            undefined="for very short melodies",
         ),
         Criterion(
             "diversity",

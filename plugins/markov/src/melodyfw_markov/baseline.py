@@ -53,7 +53,7 @@ class RandomNotes:
         """Each distinct token counts once, and one more count is spread over everything."""
         columns = {name: column for alphabet in self.alphabets for name, column in alphabet.items()}
         if "pitch" not in columns:
-            raise UserError("Chances for pitches need a tokeniser that keeps them, such as note.")
+            raise UserError("Chances for pitches need the tokeniser separate or joint.")
         pitch = np.bincount(columns["pitch"], minlength=128) + 1 / 128
         seen, counts = np.unique(columns["duration"], return_counts=True)
         own = (melodies.durations[:, None] == seen) @ counts + 1 / (len(seen) + 1)

@@ -47,6 +47,9 @@ def _entropy(codes: Ragged, size: int) -> tuple[Floats, Floats]:
 
 
 def blame(melodies: Melodies, options: object) -> Blame:
+    lengths, counts = np.unique(melodies.durations, return_counts=True)
+    if counts.max() > 0.8 * counts.sum():
+        return Blame(melodies.durations == lengths[counts.argmax()], "all of one length")
     return Blame(unrepeated(melodies.durations), "ends a pair of lengths that is heard only once")
 
 

@@ -37,6 +37,7 @@ from melodyfw_markov.viewpoints.reasons import reasons_for
 from melodyfw_markov.viewpoints.writing import Chooser, Limits, passage_codes, write
 
 _ATTEMPTS = 300
+_USUAL = 0.001  # a place in the bar with a smaller share of the notes is a slip or an ornament
 
 
 @frozen(eq=False)
@@ -72,9 +73,10 @@ class Viewpoints:
 
     def prepare(self, request: Request) -> "Composer":
         bar, shift = request.meter.bar, self._octaves(request)
+        limits = self._limits(request, shift)
         steady = [tune for tune in self.tunes if not tune.meter_changes] or list(self.tunes)
-        starts = openings([Template.of(tune, bar) for tune in steady], request.bars or 1, bar)
-        return Composer(self, self.counts, starts, shift, self._limits(request, shift))
+        starts = openings([Template.of(tune, bar) for tune in steady], request, limits.places)
+        return Composer(self, self.counts, starts, shift, limits)
 
     def explain(self, melody: Melody, request: Request, tunes: Melodies) -> list[Reason]:
         batch, shift, given = (
@@ -133,6 +135,7 @@ class Viewpoints:
                     copy.any_key,
                 )
             )
+        places, counts = np.unique(self.tunes.onsets % request.meter.bar, return_counts=True)
         return Limits(
             allowed,
             endings,
@@ -140,6 +143,7 @@ class Viewpoints:
             codes,
             copy.notes + 1 if copy else 0,
             bool(copy and copy.any_key),
+            places[counts >= min(_USUAL * counts.sum(), counts.max())],
         )
 
 
@@ -173,7 +177,7 @@ class Composer:
             headers.append(evolve(request.header, chords=found[1]))
         pitches, onsets, gaps = np.vstack(lines).T
         offsets = offsets_of([len(line) for line in lines])
-        durations = self._durations(pitches, gaps, offsets, request, rng)
+        durations = self._durations(pitches, onsets, gaps, offsets, request, rng)
         melodies = Melodies(
             pitches + self.shift, onsets, durations, offsets, tuple(headers), np.arange(len(lines))
         )
@@ -192,7 +196,7 @@ class Composer:
     ) -> tuple[Ints, tuple[Chord, ...]] | None:
         """The new notes' pitches, onsets and spans, and the chords; None at a dead end."""
         bar, primer, (tonic, mode) = request.meter.bar, request.primer, key_of(request.header)
-        form, origin, chords = draw_plan(
+        form, origin, chords, home = draw_plan(
             *self.starts[rng.integers(len(self.starts))], request, self.model.options.pickup
         )
         if request.chords or primer or "chord" not in self.model.options.views:
@@ -232,7 +236,7 @@ class Composer:
             harmony,
             self.model.spans,
             *choosers,
-            self.limits,
+            self.limits._replace(home=home),
             rng.random((len(rows), 2)),
         )
         if not size or size != (request.length or size):
@@ -242,7 +246,13 @@ class Composer:
         ], tuple(chords)
 
     def _durations(
-        self, pitches: Ints, gaps: Ints, offsets: Ints, request: Request, rng: np.random.Generator
+        self,
+        pitches: Ints,
+        onsets: Ints,
+        gaps: Ints,
+        offsets: Ints,
+        request: Request,
+        rng: np.random.Generator,
     ) -> Ints:
         """A note sounds as long as one of the corpus with its span, and alike when it returns."""
         tunes = self.model.tunes
@@ -252,6 +262,7 @@ class Composer:
             np.repeat(rng.random(len(offsets) - 1), np.diff(offsets)) + pitches * 0.618
         ) % 1
         like = tunes.durations[order.take(low + (dice * (high - low)).astype(int), mode="clip")]
-        durations = np.where(high > low, like, np.minimum(gaps, request.meter.bar))
+        tidy = np.isin((onsets + like) % request.meter.bar, self.limits.places)
+        durations = np.where((high > low) & tidy, like, np.minimum(gaps, request.meter.bar))
         durations[offsets[1:] - 1] = gaps[offsets[1:] - 1]
         return np.minimum(durations, request.meter.bar) if request.chords else durations

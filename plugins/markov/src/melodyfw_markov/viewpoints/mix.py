@@ -24,7 +24,7 @@ from melodyfw_markov.viewpoints.evidence import (
 )
 from melodyfw_markov.viewpoints.tables import Table, as_array, tables_for
 
-_PENALTY, _SAMPLE, _GLANCE = 3, 12_000, 600
+_PENALTY, _SAMPLE, _GLANCE = 1, 12_000, 600
 
 
 @frozen(eq=False)

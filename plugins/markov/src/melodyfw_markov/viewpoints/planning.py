@@ -1,4 +1,4 @@
-"""Borrows the form and the chords of a stretch of a real tune. None of its notes are kept."""
+"""Borrows the form and chords of a stretch of a real tune. Of its notes, only the last degree."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -47,18 +47,38 @@ class Plan(NamedTuple):
     form: Ints
     origin: int
     chords: Sequence[Chord]
+    home: int
 
 
-def openings(templates: Sequence[Template], bars: int, bar: int) -> list[tuple[Template, int]]:
-    """Where sections begin; if any tune is long enough, only where the whole length follows."""
-    step = min(max(bars // 4 * 4, 4), _SECTION)
-    whole = [
-        (one, first)
-        for one in templates
-        for first in range(0, one.bars - bars + 1, step)
-        if np.ptp(np.searchsorted(one.onsets, [first * bar, (first + 1) * bar]))
-    ]
-    return whole or [(one, 0) for one in templates]
+def openings(
+    templates: Sequence[Template], request: Request, places: Ints
+) -> list[tuple[Template, int]]:
+    """Stretches that begin a section and can stand alone, as far as the corpus has enough such."""
+    bar, bars, key = request.meter.bar, request.bars or 1, request.key
+    step, found, merits = min(max(bars // 4 * 4, 4), _SECTION), [], []
+    for one in templates:
+        in_key, usual = np.isin(one.pitches % 12, key.scale), np.isin(one.onsets % bar, places)
+        for first in range(0, max(one.bars - bars, 0) + 1, step):
+            edges = np.searchsorted(
+                one.onsets, (first + np.arange(min(request.bars or 8, one.bars - first) + 1)) * bar
+            )
+            if (sizes := np.diff(edges))[0] or not first:
+                notes, at_home = slice(edges[0], edges[-1]), (one.pitches[-1] - key.tonic) % 12 == 0
+                found.append((one, first))
+                merits.append(
+                    [
+                        one.bars >= bars,
+                        (sizes == 0).mean() <= 1 / 8,
+                        usual[notes].all(),
+                        in_key[notes].sum() >= 0.95 * sizes.sum(),
+                        at_home,
+                    ]
+                )
+    kept = np.ones(len(found), bool)
+    for merit in np.array(merits).T:
+        if (kept & merit).sum() >= min(kept.sum() / 4, 50):
+            kept &= merit
+    return [found[n] for n in np.flatnonzero(kept)]
 
 
 def draw_plan(template: Template, first: int, request: Request, pickup: bool) -> Plan:
@@ -74,8 +94,12 @@ def draw_plan(template: Template, first: int, request: Request, pickup: bool) ->
     pitches, onsets, chords = template.stretch(first - origin, bars, bar)
     form = call_compiled(plan.form_of, pitches, onsets, bar, bars, origin)
     if request.bars:  # the tune's own close
-        close = template.onsets[template.onsets >= (template.bars - 1) * bar] % bar
+        _, close, cadence = template.stretch(template.bars - 1, 1, bar)
         _refill(form, bars - 1, len(close), close[0])
+        form[-1, plan.LEVEL], last = form[max(bars - 2, 0), plan.LEVEL], (bars - 1) * bar
+        chords = [one for one in chords if one.onset < last] + [
+            Chord(name, last + at) for name, at in cadence
+        ]
     if primer:
         _after_primer(form, heard, onsets, request.start, bar)
     if request.length:
@@ -83,10 +107,17 @@ def draw_plan(template: Template, first: int, request: Request, pickup: bool) ->
         form = form[: last + 1]
         _refill(form, -1, request.length - form[:-1, plan.NOTES].sum(), form[-1, plan.ENTRY])
     form[-1, plan.LIKENESS] = min(form[-1, plan.LIKENESS], plan.EXACT - 1)
-    for this in np.flatnonzero(form[:, plan.CEILING] == 0):  # a bar that the tune left empty
+    for this in np.flatnonzero(
+        form[:, plan.CEILING] * form[:, plan.LEVEL] == 0
+    ):  # a bar that the tune left empty
         form[this, plan.CEILING : plan.LATER] = np.quantile(template.pitches, [1, 0, 0.5])
     call_compiled(plan.count_down, form)
-    return Plan(form, origin, [chord for chord in chords if chord.onset < len(form) * bar])
+    return Plan(
+        form,
+        origin,
+        [chord for chord in chords if chord.onset < len(form) * bar],
+        int(template.pitches[-1] % 12),
+    )
 
 
 def _refill(form: Ints, this: int, notes: int, entry: int) -> None:

@@ -38,6 +38,10 @@ class Limits(NamedTuple):
     """The sorted codes of all runs of `run` pitches that must not be copied."""
     run: int
     any_key: bool
+    places: Ints
+    """In the bar, sorted: where the corpus is used to notes beginning."""
+    home: int = 0
+    """The pitch class to end on, if nothing forbids it."""
 
 
 @njit(cache=True)
@@ -81,6 +85,11 @@ def _choose(
 
 
 @njit(cache=True)
+def _among(values: Ints, value: int) -> bool:
+    return bool(values[np.searchsorted(values, value, "right") - 1] == value)
+
+
+@njit(cache=True)
 def _only(allowed: Array, value: int) -> None:
     if allowed[value]:
         allowed[:] = False
@@ -101,9 +110,9 @@ def _allow_pitches(
     if len(limits.passages) and t + 1 >= limits.run:
         for pitch in range(VALUES):
             code = passage_code(rows[t + 1 - limits.run : t, v.PITCH], pitch, limits.any_key)
-            allowed[pitch] &= (
-                limits.passages[np.searchsorted(limits.passages, code, "right") - 1] != code
-            )
+            allowed[pitch] &= not _among(limits.passages, code)
+    if row[v.TO_END] == 1 and allowed[limits.home :: 12].any():
+        allowed &= np.arange(VALUES) % 12 == limits.home
     if row[v.LIKENESS] == plan.EXACT:
         _only(allowed, row[v.SOURCE + v.E_PITCH])
 
@@ -140,7 +149,8 @@ def write(
             rows[t + 1, v.ONSET] = (number + 1) * bar
             if row[v.LEFT] > 1:
                 allowed[:] = False
-                allowed[: np.searchsorted(spans, bar - onset % bar)] = True
+                for kind in range(len(spans)):
+                    allowed[kind] = _among(limits.places, onset % bar + spans[kind])
                 if row[v.SAME_RHYTHM] == plan.EXACT and row[v.SOURCE + v.E_KIND] >= 0:
                     _only(allowed, row[v.SOURCE + v.E_KIND])
                 kind = _choose(length, rows, t, timing, allowed, scores, dice[t, 0])
