@@ -58,6 +58,27 @@ def _listening_tables() -> Iterator[Table]:
         v.LAST,
         ((v.CONTOUR, 2), (v.KIND, 2)),
     )
+    yield Table("register", "this distance from the bar's first note", v.BAR_FIRST, (v.BEAT,))
+    yield Table("register", "this distance from the phrase's first note", v.PHRASE_FIRST)
+    yield Table("register", "this distance from the top so far", v.HIGHEST, (v.KIND,))
+    yield Table("register", "this distance from the bottom so far", v.LOWEST, (v.KIND,))
+    yield Table("pitch", "this pitch after those beats", v.ZERO, ((v.BEAT_AGO, 3),))
+    yield Table("pitch", "this pitch at this place in the bar", v.ZERO, (v.BEAT, v.LAST))
+    yield Table("pitch", "this pitch after the note before last", v.ZERO, (v.BEFORE_LAST, v.KIND))
+    yield Table("interval", "this distance from the last beat", v.BEAT_AGO, (v.KIND, v.LAST_KIND))
+    yield Table(
+        "degree",
+        "this interval from that step, on this beat",
+        v.LAST,
+        (v.IN_SIGNATURE, v.BEAT, v.CONTOUR),
+    )
+    yield Table("degree", "this step in a tune that opened so", v.SIGNATURE, (v.SIGNATURE, v.FIRST))
+    yield Table(
+        "degree",
+        "this interval after those steps, in that mode",
+        v.LAST,
+        ((v.IN_SIGNATURE, 2), v.HEARD_DEGREE, v.KIND),
+    )
     yield Table("echo", "following the likest earlier passage", v.MATCH, (v.MATCH_RUN,))
 
 

@@ -16,8 +16,9 @@ LAST, BEFORE_LAST, LAST_KIND, STEP, CONTOUR, DEGREE, FIRST, FROM_FIRST = range(1
 HEARD_TONIC, HEARD_MODE, HEARD_DEGREE, CENTRE, HEIGHT, HEADROOM, LEGROOM = range(19, 26)
 LEFT, TO_END, LIKENESS, SAME_RHYTHM, CEILING, FLOOR, SPAN, TO_CEILING = range(26, 34)
 LEVEL, TO_LEVEL, AHEAD, C, SIGNATURE, IN_SIGNATURE, IN_PHRASE, MATCH, MATCH_RUN = range(34, 43)
+BAR_FIRST, PHRASE_FIRST, BEAT_AGO, HIGHEST, LOWEST = range(43, 48)
 ECHO_BARS = (1, 2, 4, 8, 0)  # the last is whichever bar the form names
-ECHOES, ECHO_WIDTH = 43, 7
+ECHOES, ECHO_WIDTH = 48, 7
 E_NOTE, E_PITCH, E_STEP, E_KIND, E_RUN, E_STEP_RUN, E_KIND_RUN = range(ECHO_WIDTH)
 SOURCE = ECHOES + 4 * ECHO_WIDTH
 WIDTH = SOURCE + ECHO_WIDTH
@@ -68,6 +69,10 @@ def observe(rows: Ints, t: int, setting: Setting, keys: Floats) -> None:
         breath = t > 1 and waited >= 2 * (old[ONSET] - rows[t - 2, ONSET]) and waited > QUARTER
         row[IN_PHRASE] = 0 if breath else max(old[IN_PHRASE], 0) + waited
         _hear_key(row, keys, np.sqrt(min(waited / QUARTER, 4)) + (t == 1))
+        row[BAR_FIRST] = last if not old[IN_BAR] else old[BAR_FIRST]
+        row[PHRASE_FIRST] = last if old[IN_PHRASE] <= 0 else old[PHRASE_FIRST]
+        row[BEAT_AGO] = old[BEAT_AGO] if old[ONSET] % QUARTER else last
+        row[HIGHEST], row[LOWEST] = last + row[HEADROOM], last - row[LEGROOM]
         if not len(form):
             _match(rows, t)
         row[CENTRE] = round(rows[max(t - 16, 0) : t, PITCH].mean())
