@@ -4,8 +4,8 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
-from typing import Any, NamedTuple, TypeVar
+from importlib.metadata import entry_points
+from typing import NamedTuple, TypeVar
 
 import pluggy
 
@@ -28,14 +28,32 @@ class Broken(NamedTuple):
     reason: str
 
 
+def _specs(plugin: object, distribution: str, version: str) -> list[Installed]:
+    manager = pluggy.PluginManager("melodyfw")
+    manager.add_hookspecs(hooks)
+    manager.register(plugin)
+    manager.check_pending()
+    found = []
+    for plural, kind in KINDS.items():
+        for specs in getattr(manager.hook, f"melodyfw_{plural}")():
+            for spec in specs:
+                if not isinstance(spec, kind):
+                    raise TypeError(f"melodyfw_{plural} gave {spec!r}, not a {kind.__name__}")
+                found.append(Installed(spec, distribution, version))
+    return found
+
+
 @cache
-def _entry_points(search_path: tuple[str, ...]) -> list[tuple[EntryPoint, Any]]:
-    """Each with its package's metadata. Finding them takes longer than many a job."""
-    unknown = {"Name": "unknown", "Version": ""}
-    return [
-        (point, point.dist.metadata if point.dist else unknown)
-        for point in entry_points(group="melodyfw")
-    ]
+def _discovered(search_path: tuple[str, ...]) -> tuple[list[Installed], list[Broken]]:
+    """Once for a process, as it takes longer than many a job."""
+    found, broken = [], []
+    for point in entry_points(group="melodyfw"):
+        package = point.dist.metadata if point.dist else {"Name": "unknown", "Version": ""}
+        try:
+            found += _specs(point.load(), package["Name"], package["Version"])
+        except (Exception, SystemExit) as error:
+            broken.append(Broken(point.name, package["Name"], f"{type(error).__name__}: {error}"))
+    return found, broken
 
 
 class Registry:
@@ -43,28 +61,9 @@ class Registry:
 
     def __init__(self, extra: Iterable[object] = ()) -> None:
         self._by_name: dict[str, list[Installed]] = defaultdict(list)
-        self.broken: list[Broken] = []
-        for point, package in _entry_points(tuple(sys.path)):
-            try:
-                self._add(point.load(), package["Name"], package["Version"])
-            except (Exception, SystemExit) as error:
-                reason = f"{type(error).__name__}: {error}"
-                self.broken.append(Broken(point.name, package["Name"], reason))
+        found, self.broken = _discovered(tuple(sys.path))
         for plugin in extra:
-            self._add(plugin, getattr(plugin, "__name__", type(plugin).__name__), "")
-
-    def _add(self, plugin: object, distribution: str, version: str) -> None:
-        manager = pluggy.PluginManager("melodyfw")
-        manager.add_hookspecs(hooks)
-        manager.register(plugin)
-        manager.check_pending()
-        found = []
-        for plural, kind in KINDS.items():
-            for specs in getattr(manager.hook, f"melodyfw_{plural}")():
-                for spec in specs:
-                    if not isinstance(spec, kind):
-                        raise TypeError(f"melodyfw_{plural} gave {spec!r}, not a {kind.__name__}")
-                    found.append(Installed(spec, distribution, version))
+            found = found + _specs(plugin, getattr(plugin, "__name__", type(plugin).__name__), "")
         for entry in found:
             self._by_name[entry.spec.name].append(entry)
 

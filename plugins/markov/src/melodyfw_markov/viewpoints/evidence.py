@@ -122,16 +122,25 @@ def gather(
 
     A `family` from 0 up is left out of the corpus's counts, or long contexts would look perfect.
     """
-    tally, seen, size = np.zeros(256, np.int64), np.empty(256, np.int64), 0
+    tally, seen, size = np.zeros(256, np.int32), np.empty(256, np.uint8), 0
     salt, (low, high) = _stir(family, _ODD) & 0x7FFFFFFFFFFFFF00, bounds
+    values, terms, sizes = found
+    # Lookups that do not wait for one another bring each table's counts into the cache together.
     for number in range(len(tables)):
-        word, anchor, line = events[number, t], rows[t, tables[number, 0]], events[number]
+        entry = min(corpus.buckets[events[number, t] >> corpus.shift], len(corpus.words) - 1)
+        values[number] = corpus.words[entry] + corpus.counts[entry] if entry >= 0 else 0
+    for number in range(len(tables)):
+        word, anchor, stride = (
+            events[number, t],
+            rows[t, tables[number, 0]],
+            12 if tables[number, 1] else 256,
+        )
         for short in range(2 if word else 0):
             kinds = total = 0
             if short:
                 for back in range(t - 1, max(t - _NOTES_BACK, -1), -1):
-                    if line[back] ^ word < 256:
-                        distance = line[back] & 255
+                    if events[number, np.uint64(back)] ^ word < 256:
+                        distance = events[number, np.uint64(back)] & 255
                         seen[kinds] = distance
                         kinds, total = kinds + (tally[distance] == 0), total + 1
                         tally[distance] += 1
@@ -152,20 +161,19 @@ def gather(
             for kind in range(kinds):
                 count, value = tally[seen[kind]], (anchor + seen[kind]) & 255
                 tally[seen[kind]] = 0
-                if tables[number, 1]:
+                if stride == 12:
                     value = low + (value - low) % 12
+                log = _LOGS[count] if count < len(_LOGS) else np.log(1 + 2 * count)
                 while count and low <= value <= high:
-                    log = _LOGS[count] if count < len(_LOGS) else np.log(1 + 2 * count)
-                    for part in range(3 if short and not kind else 2):
-                        found.values[size], found.terms[size] = value, term + part
-                        found.sizes[size] = log if part == 0 else count * scale if part == 1 else 1
-                        size += 1
-                    value += 12 if tables[number, 1] else 256
+                    for part, amount in enumerate((log, count * scale, 1.0)):
+                        at = np.uint64(size + part)  # unsigned, which spares a check
+                        values[at], terms[at], sizes[at] = value, term + part, amount
+                    size, value = size + 2 + (short == 1) * (kind == 0), value + stride
     return size
 
 
 @njit(cache=True)
 def add_up(found: Terms, size: int, weights: Floats, scores: Array) -> None:
-    scores[:] = 0
+    scores[:], (values, terms, sizes) = 0, found
     for entry in range(size):
-        scores[found.values[entry]] += weights[found.terms[entry]] * found.sizes[entry]
+        scores[np.uint32(values[entry])] += weights[np.uint32(terms[entry])] * sizes[entry]

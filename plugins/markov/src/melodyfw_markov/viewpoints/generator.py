@@ -1,6 +1,6 @@
 """`viewpoints` as a composer."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -31,7 +31,7 @@ from melodyfw_markov.viewpoints import form as plan
 from melodyfw_markov.viewpoints import views as v
 from melodyfw_markov.viewpoints.evidence import Counts, room_for
 from melodyfw_markov.viewpoints.mix import Mix
-from melodyfw_markov.viewpoints.planning import Template, draw_plan, openings
+from melodyfw_markov.viewpoints.planning import Plan, Template, draw_plan, openings
 from melodyfw_markov.viewpoints.reading import commonest, key_of, rows_of, spans
 from melodyfw_markov.viewpoints.reasons import reasons_for
 from melodyfw_markov.viewpoints.writing import Chooser, Limits, passage_codes, write
@@ -166,8 +166,14 @@ class Composer:
             )
             for mix, counts in zip((model.length, model.pitch), self.counts, strict=True)
         ]
+        plans = lru_cache(1024)(
+            lambda start: draw_plan(*self.starts[start], request, model.options.pickup)
+        )
         for _ in range(request.count):
-            attempts = (self._attempt(request, choosers, masks, rng) for _ in range(_ATTEMPTS))
+            attempts = (
+                self._attempt(plans(rng.integers(len(self.starts))), request, choosers, masks, rng)
+                for _ in range(_ATTEMPTS)
+            )
             if not (found := next(filter(None, attempts), None)):
                 raise UserError(
                     f"{_ATTEMPTS} attempts in a row met a dead end. Relax the constraints, or use "
@@ -189,6 +195,7 @@ class Composer:
 
     def _attempt(
         self,
+        drawn: Plan,
         request: Request,
         choosers: list[Chooser],
         masks: dict[str, int],
@@ -196,9 +203,7 @@ class Composer:
     ) -> tuple[Ints, tuple[Chord, ...]] | None:
         """The new notes' pitches, onsets and spans, and the chords; None at a dead end."""
         bar, primer, (tonic, mode) = request.meter.bar, request.primer, key_of(request.header)
-        form, origin, chords, home = draw_plan(
-            *self.starts[rng.integers(len(self.starts))], request, self.model.options.pickup
-        )
+        form, (_, origin, chords, home) = drawn.form.copy(), drawn
         if request.chords or primer or "chord" not in self.model.options.views:
             chords = request.chords.until(len(form) * bar) if request.chords else ()
         for name in {chord.name for chord in chords} - {*masks}:

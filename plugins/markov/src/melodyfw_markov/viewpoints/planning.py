@@ -29,6 +29,12 @@ class Template(NamedTuple):
         chords = [Chord(name, onset - origin) for name, onset in tune.chords]
         return cls(pitches, onsets - origin, chords, int(onsets[-1] - origin) // bar + 1)
 
+    def bars_for(self, first: int, notes: int, bar: int) -> int:
+        """How many it takes, from the bar `first`, to hold so many notes."""
+        start, here = np.searchsorted(self.onsets, [0, first * bar])
+        turns, note = divmod(here - start + notes, len(self.onsets) - start)
+        return int(turns * self.bars + self.onsets[start + note] // bar + 1 - first)
+
     def stretch(self, first: int, bars: int, bar: int) -> tuple[Ints, Ints, list[Chord]]:
         """From the bar `first`, going round again as often as it takes."""
         pitches, onsets, chords = [], [], list[Chord]()
@@ -89,8 +95,9 @@ def draw_plan(template: Template, first: int, request: Request, pickup: bool) ->
         if primer
         else int(pickup and not first and template.onsets[0] < 0)
     )
-    turns = 2 + (request.length or 0) // int((template.onsets >= 0).sum())
-    bars = request.bars or request.start // bar + 1 + turns * template.bars
+    bars = request.bars or request.start // bar + 2 + template.bars_for(
+        first, request.length or 0, bar
+    )
     pitches, onsets, chords = template.stretch(first - origin, bars, bar)
     form = call_compiled(plan.form_of, pitches, onsets, bar, bars, origin)
     if request.bars:  # the tune's own close

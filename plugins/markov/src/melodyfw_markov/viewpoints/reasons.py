@@ -21,10 +21,12 @@ def reasons_for(
         zip(rows, mix.terms(corpus, rows, range(len(rows))), strict=True)
     ):
         chances = mix.chances(terms)
+        rivals = np.where(np.arange(128) == row[v.PITCH], 0, chances + 1e-300)
+        rivals /= rivals.sum()
         lifts = (
             mix.weights[terms.terms]
             * terms.sizes
-            * ((terms.values == row[v.PITCH]) - chances[terms.values])
+            * ((terms.values == row[v.PITCH]) - rivals[terms.values])
         )
         lifts = np.bincount(
             terms.terms // TERMS * 2 + (terms.terms % TERMS > 1), lifts, 2 * len(events)

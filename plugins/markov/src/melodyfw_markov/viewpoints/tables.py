@@ -36,6 +36,13 @@ def _echoes() -> Iterator[tuple[str, int]]:
 def _listening_tables() -> Iterator[Table]:
     """These make up for not knowing the key, the form or the range."""
     yield Table("pitch", "this pitch class", v.C)
+    yield from _runs("pitch", "this pitch", v.ZERO, v.LAST, (6, 9))
+    yield Table("register", "this distance from the first note", v.FIRST)
+    yield Table("register", "this interval, that far from the first note", v.LAST, (v.FROM_FIRST,))
+    yield Table("register", "this distance from the recent centre", v.CENTRE)
+    yield Table("register", "this interval, that far below the top so far", v.LAST, (v.HEADROOM,))
+    yield Table("register", "this interval, that far above the bottom so far", v.LAST, (v.LEGROOM,))
+    yield Table("rhythm", "this interval after that length and rest", v.LAST, (v.LAST_KIND, v.GAP))
     yield from _runs(
         "degree", "this step of the scale", v.SIGNATURE, v.IN_SIGNATURE, (0, 1, 2, 3, 5)
     )
@@ -86,19 +93,14 @@ def _pitch_tables(composing: bool) -> Iterator[Table]:
     tonic, mode, degree = (
         (v.TONIC, v.MODE, v.DEGREE) if composing else (v.HEARD_TONIC, v.HEARD_MODE, v.HEARD_DEGREE)
     )
-    yield from _runs("pitch", "this pitch", v.ZERO, v.LAST, (0, 1, 2, 3, 4, 6, 9))
+    yield from _runs("pitch", "this pitch", v.ZERO, v.LAST, (0, 1, 2, 3, 4))
     yield from _runs("interval", "this interval", v.LAST, v.STEP, (0, 1, 2, 3, 5))
     yield Table("interval", "this interval after such a contour", v.LAST, ((v.CONTOUR, 3),))
     yield Table("interval", "this distance from the note before last", v.BEFORE_LAST)
     yield from _runs("degree", "this scale degree", tonic, degree, (0, 1, 2, 3), mode)
     yield Table("degree", "this interval from that degree", v.LAST, (degree, v.STEP))
     yield Table("degree", "this degree at this place in the bar", tonic, (mode, v.BEAT))
-    yield Table("register", "this distance from the first note", v.FIRST)
-    yield Table("register", "this interval, that far from the first note", v.LAST, (v.FROM_FIRST,))
-    yield Table("register", "this distance from the recent centre", v.CENTRE)
     yield Table("register", "this interval at that height", v.LAST, (v.HEIGHT, v.CONTOUR))
-    yield Table("register", "this interval, that far below the top so far", v.LAST, (v.HEADROOM,))
-    yield Table("register", "this interval, that far above the bottom so far", v.LAST, (v.LEGROOM,))
     for size in (1, 2, 3):
         lengths = f"in this rhythm of {size} note{'s' * (size > 1)}"
         yield Table("rhythm", f"this pitch {lengths}", v.ZERO, ((v.KIND, size), (v.LAST, size)))
@@ -110,7 +112,6 @@ def _pitch_tables(composing: bool) -> Iterator[Table]:
     yield Table(
         "rhythm", "this interval at this place in the bar", v.LAST, (v.BEAT, v.KIND, v.CONTOUR)
     )
-    yield Table("rhythm", "this interval after that length and rest", v.LAST, (v.LAST_KIND, v.GAP))
     yield Table("rhythm", "this degree here in the phrase", tonic, (mode, v.BEAT, v.BAR_NUMBER))
     for ago, at in _echoes():
         yield Table("echo", f"following the note {ago}", at + v.E_PITCH, (at + v.E_RUN,))
