@@ -126,3 +126,12 @@ def test_a_short_copy_counts_and_a_primer_does_not():
     )
     assert copying(run, "random") == 0
     assert not melodyfw.explain(run, 1).blames["copied"].notes[:-14].any()
+
+
+def test_too_few_melodies_can_fail_but_not_pass(corpus):
+    drone = Melodies.of([melodyfw.parse_notes("C4:0.5 " * 64)] * 25)
+    run = melodyfw.score(
+        {"fresh": made_up(25, seed=1), "drone": drone}, corpus=corpus, seed=1, **JUDGED
+    )
+    assert verdict(run)[0].startswith("There is no verdict on fresh")
+    assert "can be told from real tunes" in verdict(run)[1]

@@ -1,5 +1,6 @@
 """The command line: flags in, one API call, tables out."""
 
+import gc
 import logging
 import signal
 import sys
@@ -17,6 +18,7 @@ class _Warnings(logging.Handler):
 
 
 def main() -> None:
+    gc.freeze()  # what was imported stays, so the collector need not go over it again
     logging.getLogger("melodyfw").addHandler(_Warnings())
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]

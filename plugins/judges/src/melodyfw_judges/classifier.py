@@ -8,7 +8,7 @@ from melodyfw import Contest, Finding, Floats, Ints, ranks
 from melodyfw_judges.features import features
 
 _FEWEST, _MOST, _FOLDS, _RESAMPLES = 20, 500, 5, 1000
-_TOLD_APART = 0.65
+_TOLD_APART, _FEWEST_TO_PASS = 0.65, 50
 
 
 def _wins(ours: Floats, real: Floats) -> Floats:
@@ -56,6 +56,13 @@ def auc(contest: Contest, options: object) -> Finding:
     ]
     judged = f"Judged on {n} melodies a side, of {sides[0].melodies.lengths.mean():.0f} notes."
     if value < _TOLD_APART or low <= 0.5:
+        if n < _FEWEST_TO_PASS:  # a classifier with so little to learn from is easy to fool
+            return Finding(
+                np.nan,
+                remarks=[
+                    f"Not told apart on {n} melodies a side, but a pass takes {_FEWEST_TO_PASS}."
+                ],
+            )
         return Finding(value, (low, high), [judged], rows=rows)
     remarks = [
         "Its {feature} is {mean:.2f}; in real tunes, {real_mean:.2f}.".format(**row)

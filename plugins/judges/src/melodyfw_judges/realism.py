@@ -14,7 +14,7 @@ def melodyfw_criteria() -> list[Criterion]:
             needs="held-out",
             unit="area under the ROC curve",
             better="lower",
-            undefined="below 20 melodies a side",
+            undefined="below 20 melodies a side, or below 50 if it finds no fault",
         )
     ]
 
