@@ -19,6 +19,7 @@ from melodyfw.runs.holdout import FEWEST_TUNES, LABEL, MOST_EXCERPTS, Shape, rea
 from melodyfw.runs.scoring import Scorer
 from melodyfw.runs.sets import MelodySet, Sets
 from melodyfw.runs.stored import chunk_path, read_stored
+from melodyfw.workers import Progress
 
 _FEWEST_FAMILIES, _FEWEST_EXCERPTS, _ROW = 5, 20, 200
 
@@ -87,6 +88,7 @@ class Judge:
     def findings(self, folder: Path, scorers: dict[str, Scorer], sets: dict[str, Any]) -> None:
         """Adds them to the manifest's sets. The first thousand melodies of each stand for it."""
         details: dict[str, list[dict[str, Any]]] = {}
+        progress = Progress("Judging", len(sets))
         for label, about in sets.items():
             about["findings"] = {}
             if not (gauges := scorers[label].per("set").criteria):
@@ -109,6 +111,8 @@ class Judge:
                 )
                 del found["rows"]
                 about["findings"][spec.name] = found
+            progress.advance()
+        progress.close()
         for name, rows in details.items():
             if rows:
                 replace_text(

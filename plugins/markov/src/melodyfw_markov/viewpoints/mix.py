@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 from scipy.sparse import coo_array, csr_array, vstack
 from scipy.special import softmax
 
-from melodyfw import Floats, Ints, call_compiled
+from melodyfw import Floats, Ints, Progress, call_compiled
 from melodyfw_markov.viewpoints.evidence import (
     TERMS,
     VALUES,
@@ -88,9 +88,11 @@ class Mix:
         corpus, values = mix.counts(tunes), np.concatenate([rows[:, target] for rows in tunes])
         low, high = max(int(values.min()) - 5, 0), min(int(values.max()) + 5, VALUES - 1)
         width, blocks, truth = high - low + 1, [], []
+        progress = Progress("Counting", len(tunes))
         for members in np.split(
             order := np.argsort(families), np.flatnonzero(np.diff(families[order])) + 1
         ):
+            progress.advance(len(members))
             own = Counts.of(
                 np.hstack([call_compiled(salted, mix.events(tunes[n]), 0) for n in members])
             )
@@ -110,6 +112,7 @@ class Mix:
                     ).tocsr()
                 )
                 truth.append(tunes[n][picks[n], target] - low)
+        progress.close()
         return evolve(
             mix, weights=_best_weights(vstack(blocks, "csr"), np.concatenate(truth), width)
         )

@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from melodyfw import (
     Hindsight,
+    Progress,
     Run,
     finding_text,
     plain,
@@ -56,7 +57,7 @@ def write(run: Run, options: StatsOptions) -> object:
         )
         for name, _, _ in dict.fromkeys([*headline_measures(run), *run.measures])
     ]
-    sets = []
+    sets, progress = [], Progress("Writing the report", len(run.labels))
     for label in run.labels:
         curves = [
             saved(f"{label} {name}", plots.curve(name, values))
@@ -72,6 +73,8 @@ def write(run: Run, options: StatsOptions) -> object:
                 "more": max(len(rules) - _RULE_LINES, 0),
             }
         )
+        progress.advance()
+    progress.close()
     pages = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
     )
