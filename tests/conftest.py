@@ -1,10 +1,12 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("quick")
@@ -38,3 +40,11 @@ def cli():
         return done
 
     return run
+
+
+@pytest.fixture
+def browser():
+    if not (program := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

@@ -1,11 +1,10 @@
 """The HTML report, in a real browser with no network."""
 
 import csv
-import shutil
 
 import pytest
 from attrs import evolve
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import melodyfw
 
@@ -29,20 +28,17 @@ def run(tmp_path_factory):
 
 
 @pytest.fixture
-def page(run):
-    if not (program := shutil.which("chromium")):
-        pytest.skip("chromium is not installed")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program).new_page(offline=True)
-        trouble, address = [], (run.folder / "report.html").as_uri()
-        page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on(
-            "request", lambda one: one.url.startswith((address, "data:")) or trouble.append(one.url)
-        )
-        page.goto(address)
-        yield page
-        assert trouble == []
+def page(run, browser):
+    page = browser.new_page(offline=True)
+    trouble, address = [], (run.folder / "report.html").as_uri()
+    page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
+    page.on("pageerror", lambda error: trouble.append(error))
+    page.on(
+        "request", lambda one: one.url.startswith((address, "data:")) or trouble.append(one.url)
+    )
+    page.goto(address)
+    yield page
+    assert trouble == []
 
 
 def test_play_moves_the_cursor_and_all_works_by_keyboard(page):

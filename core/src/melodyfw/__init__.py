@@ -9,6 +9,7 @@ from melodyfw.api import (
     explain,
     generate,
     inspect,
+    installed,
     measure,
     predict,
     read,
@@ -33,15 +34,16 @@ from melodyfw.constraints.rules import (
     Scale,
 )
 from melodyfw.constraints.words import CONSTRAINTS
-from melodyfw.display import facts, plain, table
+from melodyfw.display import Section, TextTable, facts, plain, table
 from melodyfw.errors import NotMusic, UserError, at, counted, excerpt, unknown
-from melodyfw.files.cells import cell_text, csv_text, text_cell
+from melodyfw.files.cells import csv_table, csv_text, text_cell
 from melodyfw.files.corpus import Reading
 from melodyfw.files.midi.parts import name_evidence
 from melodyfw.files.midi.read import MidiOptions, retimed_melodies
 from melodyfw.files.midi.write import midi_bytes
 from melodyfw.files.output import replace_text
 from melodyfw.files.plain_data import in_quarters, plain_data
+from melodyfw.files.settings import read_toml
 from melodyfw.files.text import format_notes, parse_notes
 from melodyfw.music.bars import Bar, Piece, bars_of, cut_at, places_in_bar, with_bars
 from melodyfw.music.batch import Melodies
@@ -64,7 +66,7 @@ from melodyfw.music.trie import SYMBOLS, Trie
 from melodyfw.music.voicing import voiced_chords
 from melodyfw.plugins.hooks import hookimpl
 from melodyfw.plugins.judging import Blame, Contest, Finding, Reference
-from melodyfw.plugins.options import option
+from melodyfw.plugins.options import option, structure
 from melodyfw.plugins.precedents import precedents, smoothed_prediction, token_name
 from melodyfw.plugins.protocols import (
     GIVEN,
@@ -90,9 +92,11 @@ from melodyfw.plugins.specs import (
     Tokeniser,
 )
 from melodyfw.runs.explanation import Explanation, Hindsight
+from melodyfw.runs.holdout import real_tunes
 from melodyfw.runs.model import Model, load_model
 from melodyfw.runs.stored import Measure, Run, open_run
 from melodyfw.runs.summary import finding_text, run_facts, run_notes
+from melodyfw.significance import holm, p_text
 from melodyfw.workers import Progress
 
 __all__ = [
@@ -159,7 +163,9 @@ __all__ = [
     "Sample",
     "Sampler",
     "Scale",
+    "Section",
     "Skipped",
+    "TextTable",
     "Tokeniser",
     "Tokens",
     "Training",
@@ -168,11 +174,11 @@ __all__ = [
     "at",
     "bars_of",
     "call_compiled",
-    "cell_text",
     "chord_name",
     "chords_at",
     "convert",
     "counted",
+    "csv_table",
     "csv_text",
     "cut_at",
     "encode",
@@ -189,9 +195,11 @@ __all__ = [
     "first_downbeats",
     "format_notes",
     "generate",
+    "holm",
     "hookimpl",
     "in_quarters",
     "inspect",
+    "installed",
     "load_model",
     "measure",
     "midi_bytes",
@@ -201,6 +209,7 @@ __all__ = [
     "open_run",
     "option",
     "own_chances",
+    "p_text",
     "parse_chord",
     "parse_notes",
     "parse_pitch",
@@ -218,6 +227,8 @@ __all__ = [
     "quarters_text",
     "ranks",
     "read",
+    "read_toml",
+    "real_tunes",
     "replace_text",
     "report",
     "retimed_melodies",
@@ -229,6 +240,7 @@ __all__ = [
     "spell",
     "spelling_of",
     "strong_beats",
+    "structure",
     "table",
     "text_cell",
     "token_name",

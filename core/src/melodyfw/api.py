@@ -24,6 +24,7 @@ from melodyfw.music.ragged import Floats
 from melodyfw.music.time import Meter
 from melodyfw.plugins.judging import Reference
 from melodyfw.plugins.options import checked
+from melodyfw.plugins.registry import Registry
 from melodyfw.plugins.specs import Report
 from melodyfw.runs.conversion import target_format, write_melodies
 from melodyfw.runs.experiment import Experiment, read_experiment, safe_label
@@ -64,15 +65,21 @@ def score(*paths: Tunes | Mapping[str, Tunes], **settings: Any) -> Run:
 
 
 def report(run: Source | Run, report: str | Iterable[str] = (), **settings: Any) -> Run:
-    """Writes reports on a finished run, generating nothing."""
-    setup = _setup({"report": report, **settings}, "report", "set")
+    """Writes reports on a finished run, generating nothing. They keep the run's options."""
+    plugins = settings.get("plugins", ())
+    run = open_run(run.folder if isinstance(run, Run) else run, plugins)
+    own = read_experiment(run.folder / "experiment.toml").set
+    stored = Experiment(
+        set={
+            spec.name: own[spec.name] for spec in Registry(plugins).all(Report) if spec.name in own
+        }
+    )
+    setup = _setup({"report": report, **settings}, "report", "set", stored=stored)
     reports = reports_of(setup, setup.experiment.report or setup.registry.defaults(Report))
     if not reports:
         raise UserError("Name a report with --report; melodyfw plugins lists those installed.")
-    setup.check_all_used()
-    return write_reports(
-        open_run(run.folder if isinstance(run, Run) else run, setup.plugins), reports
-    )
+    setup.check_all_used(stored.set.keys() - (settings.get("set") or {}).keys())
+    return write_reports(run, reports)
 
 
 def train(generator: str | None = None, corpus: Any = None, **settings: Any) -> Model:
@@ -185,10 +192,15 @@ def explain(run: Source | Run, melody: str | int) -> Explanation:
     return Hindsight(run).explain(match[1] or run.labels[0], int(match[2]))
 
 
-def encode(melody: Melody, format: str) -> bytes:
-    """A melody as the content of a file."""
-    spec, options = _setup({}).writer(format)
-    return bytes(spec.load(spec.write or "")(melody, options))
+def encode(melody: Melody, format: str, **options: Any) -> bytes:
+    """A melody as the content of a file. Keywords are the format's options."""
+    spec, settings = _setup({"set": {format: options}}).writer(format)
+    return bytes(spec.load(spec.write or "")(melody, settings))
+
+
+def installed(name: str) -> bool:
+    """Whether a plugin of this name is installed, for a feature that needs another's help."""
+    return any(entry.spec.name == name for entry in Registry().installed())
 
 
 def inspect(*paths: Source, **settings: Any) -> Reading:

@@ -2,10 +2,36 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from rich import box
+from rich.console import Group
 from rich.table import Column, Table
 from rich.text import Text
+
+
+class TextTable(NamedTuple):
+    """For the terminal, a page or a paper. Its fields are the arguments of `table`."""
+
+    headings: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    title: str
+    words: int = 1
+
+
+class Section(NamedTuple):
+    """Findings that a plugin adds to a finished run, for reports to show."""
+
+    title: str
+    verdict: Sequence[str]
+    tables: Sequence[TextTable] = ()
+    notes: Sequence[str] = ()
+
+    def __rich__(self) -> Group:
+        tables = [part for one in self.tables for part in (table(*one), "")]
+        return Group(
+            *tables, *map(plain, self.notes), "", *(plain(line, "bold") for line in self.verdict)
+        )
 
 
 def plain(text: object, style: str = "") -> Text:

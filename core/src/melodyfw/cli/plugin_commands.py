@@ -13,6 +13,10 @@ def add_plugin_commands(app: Typer, words: list[str]) -> None:
     registry = Registry()
     for spec in registry.all(Command):
         if words[:1] == [spec.name]:
-            app.command(spec.name)(spec.load(registry.get(Command, spec.name).function))
+            code = spec.load(registry.get(Command, spec.name).function)
+            if isinstance(code, Typer):
+                app.add_typer(code, name=spec.name)
+            else:
+                app.command(spec.name)(code)
         elif spec.name not in ours:
             app.command(spec.name, help=spec.summary)(lambda: None)

@@ -130,7 +130,10 @@ class Corpus(Spec):
 
 @frozen(kw_only=True)
 class Command(Spec):
-    """`melodyfw NAME` calls `function`, whose parameters are as typer takes them."""
+    """`melodyfw NAME` calls `function`, whose parameters are as typer takes them.
+
+    It may be a `typer.Typer`, for a group of commands.
+    """
 
     kind = "command"
     function: Code

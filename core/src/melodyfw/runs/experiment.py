@@ -2,7 +2,6 @@
 
 import glob
 import re
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +11,7 @@ from attrs import evolve, frozen
 
 from melodyfw.constraints.words import constraint_name
 from melodyfw.errors import UserError, at
+from melodyfw.files.settings import read_toml
 from melodyfw.files.sources import exists, is_glob
 from melodyfw.music.time import FASTEST, SLOWEST
 from melodyfw.plugins.options import option, structure
@@ -102,16 +102,7 @@ def _experiment(settings: Mapping[str, Any]) -> Experiment:
 def read_experiment(path: Path) -> Experiment:
     """Paths in the file are relative to its folder."""
     with at(path):
-        try:
-            settings = tomllib.loads(path.read_text("utf-8-sig", errors="replace"))
-        except OSError as error:
-            raise UserError(f"{error.strerror}.") from None
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise UserError(
-                f"It is not valid TOML: {error}. Save it as UTF-8, put text in straight quotes, "
-                "and write paths with / or in 'single quotes'."
-            ) from None
-        experiment = _experiment(settings)
+        experiment = _experiment(read_toml(path))
 
     def beside(source: str) -> str:
         if exists(path.parent / source):

@@ -13,6 +13,7 @@ from melodyfw.music.melody import Melody
 from melodyfw.music.ragged import Array, Ints
 from melodyfw.music.time import Meter
 from melodyfw.plugins.judging import Excerpts
+from melodyfw.runs.stored import Run
 from melodyfw.runs.training import chosen_tunes, select_tunes
 
 LABEL = "held-out"
@@ -65,3 +66,17 @@ def real_excerpts(
     found = [found[place] for place in rng.permutation(len(found))[:MOST_EXCERPTS]]
     melodies, numbers = zip(*found, strict=True) if found else ((), ())
     return Excerpts(Melodies.of(melodies), np.array(numbers)) if found else None
+
+
+def real_tunes(run: Run, seed: int) -> Melodies | None:
+    """Real excerpts like a run's melodies: its held-out row, or else cut from what was learnt."""
+    if LABEL in run.labels:
+        return run.melodies(LABEL)
+    if not (asked := run.manifest["request"]) or not (corpus := run.corpus()):
+        return None
+    shape = Shape(
+        Key.parse(asked["key"]), Meter.parse(asked["meter"]), asked["length"], asked["bars"]
+    )
+    split = Split.of(corpus, 0)
+    found = real_excerpts(corpus, split, ~split.held, shape, seed)
+    return found.melodies if found else None

@@ -10,12 +10,15 @@ from typing import Any, NamedTuple
 
 from attrs import field, frozen
 
+from melodyfw.display import Section, TextTable
 from melodyfw.errors import UserError, at, unknown
 from melodyfw.files import archive
+from melodyfw.files.output import replace_text
 from melodyfw.music.batch import Melodies
 from melodyfw.music.melody import Melody
 from melodyfw.music.ragged import Floats
 from melodyfw.plugins.judging import Finding
+from melodyfw.runs.experiment import safe_label
 
 
 class Measure(NamedTuple):
@@ -109,6 +112,20 @@ class Run:
         """What a generator recorded step by step, such as its fitness by generation."""
         path = self.folder / "curves.json"
         return dict(json.loads(path.read_bytes())[label]) if path.exists() else {}
+
+    def add_section(self, name: str, section: Section) -> None:
+        """It replaces any of the same name."""
+        path = self.folder / "sections" / f"{safe_label(name)}.json"
+        path.parent.mkdir(exist_ok=True)
+        replace_text(path, json.dumps(section._asdict()))
+
+    def sections(self) -> list[Section]:
+        stored = [
+            json.loads(path.read_bytes()) for path in sorted(self.folder.glob("sections/*.json"))
+        ]
+        return [
+            Section(**one | {"tables": list(map(TextTable._make, one["tables"]))}) for one in stored
+        ]
 
     def __rich__(self) -> Any:
         from melodyfw.runs.summary import summary

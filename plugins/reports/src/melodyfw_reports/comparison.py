@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from attrs import frozen
 
-from melodyfw import Floats, Run
+from melodyfw import Floats, Run, holm
 from melodyfw_reports.lengths import like_with_like
 from melodyfw_reports.rank_tests import (
     Tally,
     hodges_lehmann,
-    holm,
     kruskal_wallis,
     mann_whitney,
     needed,

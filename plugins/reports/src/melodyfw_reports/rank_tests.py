@@ -83,15 +83,6 @@ def needed(first: Tally, second: Tally, effect: float, alpha: float) -> int | No
     return max(math.ceil(_untied([first, second]) * z**2 / (1.5 * effect**2)), 2)
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjusted for testing them all."""
-    order = np.argsort(p_values)
-    adjusted = np.empty(len(order))
-    scaled = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
-    adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
-    return list(map(float, adjusted))
-
-
 def hodges_lehmann(
     first: Tally, second: Tally, alpha: float
 ) -> tuple[float, float | None, float | None]:

@@ -29,10 +29,7 @@ def write(run: Run, options: StatsOptions) -> RenderableType:
             run.folder / f"stats-{name.replace('_', '-')}.csv", csv_text([kind._fields, *rows])
         )
     replace_text(run.folder / "stats.json", json.dumps(document, indent=2) + "\n")
-    parts = [
-        part
-        for shown in tables(run, comparison, headline_measures(run))
-        for part in (table(shown.headings, shown.rows, shown.title, words=shown.words), "")
-    ]
+    shown = tables(run, comparison, headline_measures(run))
+    parts = [part for one in shown for part in (table(*one), "")]
     files = "Every measure's tests are in stats.json and stats-*.csv."
     return Group(*parts, *(plain(sentence, "bold") for sentence in sentences), plain(files))

@@ -1,26 +1,16 @@
 """The comparison as tables of text, for the terminal, the page and a paper."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from melodyfw import Measure, Run
+from melodyfw import Measure, Run, TextTable, p_text
 from melodyfw_reports.comparison import Comparison
-from melodyfw_reports.verdict import p_text
-
-
-class Table(NamedTuple):
-    headings: Sequence[str]
-    rows: Sequence[Sequence[object]]
-    title: str
-    words: int = 1
-    """How many columns hold words; the rest hold numbers."""
 
 
 def _number(value: float | None, decimals: int = 3) -> str:
     return "-" if value is None else f"{value:.{decimals}f}"
 
 
-def tables(run: Run, comparison: Comparison, measures: Sequence[Measure]) -> list[Table]:
+def tables(run: Run, comparison: Comparison, measures: Sequence[Measure]) -> list[TextTable]:
     """Pairs are compared on `measures` only."""
     described = [
         (
@@ -33,9 +23,9 @@ def tables(run: Run, comparison: Comparison, measures: Sequence[Measure]) -> lis
         for row in comparison.descriptives
     ]
     headings = ["measure", "set", "n", "mean ± SD", "median [Q1, Q3]"]
-    found = [Table(headings, described, "Descriptives", words=2)]
+    found = [TextTable(headings, described, "Descriptives", words=2)]
     if omnibus := [(r.measure, f"{r.h:.2f}", r.df, p_text(r.p)) for r in comparison.kruskal_wallis]:
-        found.append(Table(["measure", "H", "df", "p"], omnibus, "Kruskal-Wallis"))
+        found.append(TextTable(["measure", "H", "df", "p"], omnibus, "Kruskal-Wallis"))
     for measure in measures:
         pairs = [
             (
@@ -51,5 +41,5 @@ def tables(run: Run, comparison: Comparison, measures: Sequence[Measure]) -> lis
         ]
         headings = ["sets", "U", "Holm p", "rank-biserial", "Hodges-Lehmann", "n needed"]
         if pairs:
-            found.append(Table(headings, pairs, f"Mann-Whitney on {measure.name}"))
+            found.append(TextTable(headings, pairs, f"Mann-Whitney on {measure.name}"))
     return found

@@ -2,7 +2,7 @@
 
 from math import isfinite
 
-from melodyfw import Measure, Run, finding_text
+from melodyfw import Measure, Run, finding_text, p_text
 from melodyfw_reports.comparison import Comparison, Pair
 
 _NEGLIGIBLE = 0.1  # rank-biserial: the winner is higher in under 55% of pairings
@@ -14,10 +14,6 @@ _CHECKS = {"auc": "realism", "copying": "originality"}
 def headline_measures(run: Run) -> list[Measure]:
     """The totals, or without any the criteria."""
     return [measure for measure in run.measures if measure.is_total] or run.measures
-
-
-def p_text(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def verdict(run: Run, comparison: Comparison) -> list[str]:

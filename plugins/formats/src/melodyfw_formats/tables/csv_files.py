@@ -5,19 +5,15 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 
-from melodyfw import File, Melody, NotMusic, Skipped, UserError, cell_text, in_quarters, text_cell
+from melodyfw import File, Melody, NotMusic, Skipped, UserError, csv_table, in_quarters, text_cell
 from melodyfw_formats.tables.rows import Row, columns_of, melodies_of
 
 _HEADINGS = ("melody", "name", "pitch", "onset", "duration", "chord", "key", "meter", "tempo")
-_TITLE_ROWS = 20
 _TIMES = ("onset", "duration", "end")
 
 
 def read(file: File, options: object = None) -> Iterator[Melody | Skipped]:
-    try:
-        rows = list(_rows(file.text))
-    except csv.Error as error:
-        raise UserError(f"It is not valid CSV: {error}.") from None
+    rows = list(_rows(file.text))
     times = [(row.place, row.cells.get(column, "")) for row in rows for column in _TIMES]
     marks = {
         mark
@@ -36,26 +32,13 @@ def read(file: File, options: object = None) -> Iterator[Melody | Skipped]:
 
 
 def _rows(text: str) -> Iterator[Row]:
-    """The headings may stand below a title, and show which separator the file uses."""
-    lines = io.StringIO(text, newline="").readlines()
-    for start, line in enumerate(lines[:_TITLE_ROWS]):
-        for separator in ",;\t|":
-            headings = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            if len(headings) > 1 and (columns := columns_of(headings)):
-                reader = csv.reader(
-                    lines[start + 1 :], delimiter=separator, skipinitialspace=True, strict=True
-                )
-                for cells in reader:
-                    place, cells = f"line {start + 1 + reader.line_num}", [c.strip() for c in cells]
-                    if any(cells[len(headings) :]):
-                        raise UserError(f"{place} has more cells than there are headings.")
-                    named = {
-                        name: cell_text("".join(cells[at : at + 1])) for name, at in columns.items()
-                    }
-                    if any(named.values()) and cells != [heading.strip() for heading in headings]:
-                        yield Row(place, named)
-                return
-    raise NotMusic("It has no row of headings such as pitch,onset,duration, in UTF-8 text.")
+    headings, lines = csv_table(text, columns_of)
+    if not headings:
+        raise NotMusic("It has no row of headings such as pitch,onset,duration, in UTF-8 text.")
+    columns = columns_of(headings)
+    for line, cells in lines.items():
+        if any((named := {name: cells[at] for name, at in columns.items()}).values()):
+            yield Row(f"line {line}", named)
 
 
 def write(melody: Melody, options: object = None) -> bytes:

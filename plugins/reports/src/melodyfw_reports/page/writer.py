@@ -10,6 +10,7 @@ from melodyfw import (
     Hindsight,
     Progress,
     Run,
+    TextTable,
     finding_text,
     plain,
     replace_text,
@@ -20,24 +21,26 @@ from melodyfw_reports import StatsOptions
 from melodyfw_reports.comparison import compare
 from melodyfw_reports.page import exports, plots
 from melodyfw_reports.page.examples import examples
-from melodyfw_reports.tables import Table, tables
+from melodyfw_reports.tables import tables
 from melodyfw_reports.verdict import headline_measures, verdict
 
 _RULE_LINES = 300
 
 
-def _findings(run: Run) -> list[Table]:
+def _findings(run: Run) -> list[TextTable]:
     names = list(run.findings(run.labels[0]))
     rows = [(label, *map(finding_text, run.findings(label).values())) for label in run.labels]
-    return [Table(["set", *names], rows, "Whole sets")] if names else []
+    return [TextTable(["set", *names], rows, "Whole sets")] if names else []
 
 
 def write(run: Run, options: StatsOptions) -> object:
     comparison, hindsight = compare(run, options.alpha), Hindsight(run)
     findings, tests = _findings(run), tables(run, comparison, run.measures[::-1])
     (run.folder / "plots").mkdir(exist_ok=True)
-    replace_text(run.folder / "tables.md", exports.markdown([*findings, *tests]))
-    replace_text(run.folder / "tables.tex", exports.latex([*findings, *tests]))
+    sections = run.sections()
+    every = [*findings, *tests, *(table for section in sections for table in section.tables)]
+    replace_text(run.folder / "tables.md", exports.markdown(every))
+    replace_text(run.folder / "tables.tex", exports.latex(every))
 
     def saved(name: str, svg: bytes) -> tuple[str, str]:
         replace_text(
@@ -87,6 +90,7 @@ def write(run: Run, options: StatsOptions) -> object:
         tests=tests,
         figures=figures,
         sets=sets,
+        sections=sections,
         level=1 - options.alpha,
         rerun=shlex.join(["melodyfw", "run", f"{run.folder.resolve().name}/experiment.toml"]),
     )

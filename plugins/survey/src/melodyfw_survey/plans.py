@@ -1,0 +1,59 @@
+"""What each listener hears, and in which order."""
+
+import math
+from itertools import combinations
+from typing import NamedTuple, TypeVar
+
+from melodyfw_survey.survey import Survey
+
+T = TypeVar("T")
+
+
+class Page(NamedTuple):
+    kind: str
+    melodies: tuple[str, ...] = ()
+
+
+def williams_row(items: list[T], row: int) -> list[T]:
+    """A row of a balanced Latin square (Williams, 1949).
+
+    Over a round of rows, each item stands in each place, and straight after each other item,
+    equally often. A round is a row for each item, or with an odd number of items two.
+    """
+    count = len(items)
+    turn, backwards = divmod(row, 2) if count % 2 else (row, 0)
+    zigzag = [(place + 1) // 2 if place % 2 else -(place // 2) for place in range(count)]
+    return [items[(turn + step) % count] for step in zigzag][:: -1 if backwards else 1]
+
+
+def plan(survey: Survey, listener: int) -> list[Page]:
+    """The pages of a listener, counted from 0. Melodies are dealt in turn, like cards."""
+    sets = [survey.names(label) for label in survey.groups]
+    size = len(sets[0])
+    dealt = range(listener * survey.each, (listener + 1) * survey.each)
+    singles = [Page("melody", (names[card % size],)) for card in dealt for names in sets]
+    pairs = []
+    for place, card in enumerate(dealt):
+        for turn, (ours, theirs) in enumerate(combinations(sets, 2)):
+            # After every second pass through the cards, each melody meets a new partner.
+            pair = ours[card % size], theirs[(card + card // (2 * size)) % size]
+            pairs.append(Page("pair", pair[:: (-1) ** (listener + place + turn)]))
+
+    def ordered(pages: list[Page]) -> list[Page]:
+        # Where the deal and the square would fall back into step, a row is skipped.
+        in_step = math.lcm(2 * len(pages) or 1, size // math.gcd(size, survey.each))
+        return williams_row(pages, listener + listener // in_step)
+
+    every = [Page("listener"), *ordered(singles), *ordered(pairs), Page("end")]
+    return [page for page in every if survey.questions.on(page.kind)]
+
+
+def groups_heard(survey: Survey, pages: list[Page]) -> dict[str, list[str]]:
+    """The melodies of each set, in the order in which one listener meets the sets.
+
+    That listener's group A is the first, so that a liking for a letter favours no set.
+    """
+    groups: dict[str, list[str]] = {}
+    for name in dict.fromkeys(name for page in pages for name in page.melodies):
+        groups.setdefault(survey.by_name[name].set, []).append(name)
+    return groups

@@ -1,0 +1,51 @@
+"""Runs the application on waitress."""
+
+import ipaddress
+import logging
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+
+from waitress.server import create_server
+
+from melodyfw import UserError
+from melodyfw_survey.site.app import LARGEST_REQUEST, make_app
+from melodyfw_survey.survey import Survey
+
+
+def serve(survey: Survey, host: str, port: int, tell: Callable[[str], object]) -> None:
+    app, family = make_app(survey), socket.AF_INET6 if ":" in host else socket.AF_INET
+    if not host:
+        raise UserError("The host is empty. Use 127.0.0.1 for this machine, or 0.0.0.0 for all.")
+    try:
+        door = socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, OverflowError) as error:
+        cause = getattr(error, "strerror", "") or str(error)
+        raise UserError(
+            f"Cannot listen on {host}, port {port}: {cause.partition(' (')[0]}. "
+            "Choose another --port or --host."
+        ) from None
+    logging.getLogger("waitress").disabled = True  # its messages can hold a client's address
+    logging.getLogger("waitress.queue").disabled = True
+    server = create_server(
+        app,
+        sockets=[door],
+        ident=None,
+        connection_limit=1000,
+        asyncore_use_poll=True,
+        max_request_body_size=4 * LARGEST_REQUEST,
+    )
+    address, port = ipaddress.ip_address(door.getsockname()[0]), door.getsockname()[1]
+    shown = f"[{address}]" if address.version == 6 else address
+    tell(
+        "Listeners can open "
+        f"http://{socket.gethostname() if address.is_unspecified else shown}:{port}/"
+    )
+    tell(
+        "Only this machine can reach it; --host 0.0.0.0 opens it to your network. Ctrl-C stops it."
+        if address.is_loopback
+        else "Anyone on the network can reach it, and it is not encrypted. Ctrl-C stops it."
+    )
+    with suppress(KeyboardInterrupt):
+        server.run()
+    server.close()
