@@ -10,7 +10,7 @@ from melodyfw_survey import api
 from melodyfw_survey.results import analysis
 from tests.survey.test_analysis import simulated, winners
 
-TRIALS = 4000
+TRIALS = 20_000
 WORLDS = {"no difference": {}, "lucky melodies": {"spread": 1}, "planted": {"lead": 1}}
 
 with tempfile.TemporaryDirectory() as folder, patch.object(analysis, "_RESAMPLES", 2):

@@ -29,6 +29,7 @@ def test_a_listener_reloads_resumes_and_is_heard(run, serve, browser):
     def reach(number):
         expect(page.locator(".place")).to_contain_text(f"Page {number} of 6")
         page.wait_for_load_state()
+        assert page.evaluate("scrollY") == 0
 
     page.goto(f"http://127.0.0.1:{port}/")
     press("Tab", "Enter")

@@ -39,7 +39,7 @@ def read(survey, text):
         'Timestamp,I consent,How much formal musical training have you had?,"Melody A1 [All in all, it is a good melody.]",b1_overall,'
         '"Taken together, which group of melodies was the more musical?"\n'
         "1/2/27,Yes,none,Agree,2 - Disagree,Group A\n1/2/27,No,None,1,1,B\n1/2/27,yes,Advanced,5/5,N/A,No noticeable difference\n",
-        "Participant ID,Melody,Overall,training,preference\n7,A1,4,None,A\n8,a1.wav,5,Advanced,neither\n7,B1,2,None,A\n",
+        "Participant ID,Melody,Overall,training,preference\n7,A1,4,None,A\n8,a1.wav,5,Advanced,neither\n７.0,B01,2,None,A\n",
         "listener,question,melody,value\nx,training,,None\nx,overall,A1,4\nx,overall,B1,2\nx,preference,,A\n"
         "y,training,,Advanced\ny,overall,A1,5\ny,preference,,tie\n",
     ],

@@ -5,6 +5,7 @@ melodies that it needs. So a row may hold one listener, one melody or one answer
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import product
 from pathlib import Path
@@ -43,8 +44,12 @@ class Column(NamedTuple):
     melodies: tuple[str, ...]
 
 
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 def _words(text: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
+    return " ".join(re.findall(r"[^\W_]+", _plain(text)))
 
 
 def form_headings(survey: Survey) -> list[str]:
@@ -111,7 +116,8 @@ class Sheet:
         return len(known) > 1
 
     def _melodies(self, text: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(self.names[w] for w in _words(text).split() if w in self.names))
+        words = re.sub(r"\b([a-z])0+(?=\d)", r"\1", _words(text)).split()
+        return tuple(dict.fromkeys(self.names[word] for word in words if word in self.names))
 
     def _asked(self, heading: str) -> list[Question]:
         """By its whole text if that is there, since one's text may hold another's name."""
@@ -147,14 +153,15 @@ class Sheet:
         """Adds its listeners after those that are there, and yields notes."""
         people: dict[object, list[int]] = {}
         for line, row in self.rows.items():
-            who = self._cell(row, "listener")
+            who = re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", _plain(self._cell(row, "listener")))
+            who = "" if who in _MISSING or re.fullmatch(r"#\D+[!?]", who) else who
             if _TOTALS.fullmatch(_words(who or next(filter(None, row)))):
                 yield (
                     f"line {line}, {excerpt(next(filter(None, row)))}, is no listener's, and is "
                     "left out."
                 )
             elif who or self.roles.get("listener") == -1:
-                people.setdefault(who.casefold(), []).append(line)
+                people.setdefault(who, []).append(line)
             elif {"melody", "question"} & self.roles.keys():
                 raise UserError(f"line {line} names no listener. Fill that in on every row.")
             else:
@@ -263,11 +270,7 @@ class Sheet:
     def _row_melodies(self, row: list[str]) -> tuple[str, ...]:
         melodies: tuple[str, ...] = ()
         for text in filter(None, (self._cell(row, "melody"), self._cell(row, "other"))):
-            if not (
-                named := (self.names[text.casefold()],)
-                if text.casefold() in self.names
-                else self._melodies(text)
-            ):
+            if not (named := self._melodies(text)):
                 raise UserError(
                     f"The survey has no melody {excerpt(text)}. Its audio folder has their names."
                 )

@@ -1,5 +1,7 @@
 "use strict";
 
+history.scrollRestoration = "manual"; // each page comes by a reload, and opens at its top
+
 const answers = document.querySelector("form[action=answer]");
 const players = [...document.querySelectorAll(".player")];
 const heard = new Set();
