@@ -8,6 +8,7 @@ from scipy.stats import binom
 from melodyfw_survey import api
 from melodyfw_survey.plans import plan
 from melodyfw_survey.results.analysis import analyse
+from melodyfw_survey.results.wording import section
 from melodyfw_survey.store import Answer
 
 
@@ -53,7 +54,9 @@ def test_a_planted_preference_is_found_and_no_other(run, design):
     if design == "pairwise":
         assert found.worths[0].generator == "markov2" and found.worths[0].low > 0.5
     if design == "human":
-        assert found.guesses[0].p < 0.05 < 0.5 < found.guesses[0].right / found.guesses[0].answers
+        [guess] = found.guesses
+        assert guess.p < 0.05
+        assert guess.human_right > guess.human_heard / 2 < guess.computer_right
 
 
 @pytest.mark.parametrize("design", ["paper", "rating", "pairwise", "human"])
@@ -89,3 +92,14 @@ def test_an_expert_is_held_against_each_criterion_within_each_set(run):
     for label in survey.groups:
         assert (rows[label, "stepwise"].n, rows[label, "stepwise"].rho) == (15, approx(1))
         assert rows[label, "rhythm"].rho < 0.7
+    verdict = section(survey, analyse(survey, answers, 0.05), 0.05, [], True).verdict
+    assert verdict[0].startswith("One listener rated markov2 better than random")
+    assert "Within random, ratings correlate with the scores for stepwise (rho 1.00" in verdict[-1]
+
+
+@pytest.mark.parametrize("picked", [False, True])
+def test_only_a_drawn_sample_speaks_for_its_set(run, picked):
+    melodies = [f"{label}/{n}" for label in run.labels for n in range(1, 9)] * picked
+    survey = api.create(run, design="rating", melody=melodies, seed=1)
+    found = analyse(survey, simulated(survey, np.random.default_rng(0), 20, lead=2), 0.05)
+    assert ("the whole set" in section(survey, found, 0.05, [], True).verdict[-1]) != picked

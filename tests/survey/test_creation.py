@@ -78,6 +78,8 @@ def test_subsets_are_balanced(run, design):
     assert max(firsts.values()) - min(firsts.values()) <= (0 if design == "paper" else 2)
     sides = Counter(survey.by_name[page.melodies[0]].set for pages in plans for page in pages[1:-1])
     assert len({*sides.values()}) == 1
+    shown = Counter(page.melodies for pages in plans for page in pages)
+    assert all(shown[melodies[::-1]] == times for melodies, times in shown.items())
 
 
 @pytest.mark.parametrize(
@@ -115,6 +117,8 @@ def test_mistakes_leave_nothing(run, settings, message):
             'name = "a"\ntext = "?"\n[[question]]\nname = "A"\ntext = "!"',
             "Two questions are called",
         ),
+        ('name = "a"\ntext = "?"\nkind = "origin"\nchoices = ["Computer", "Human"]', "human first"),
+        ('name = "a"\ntext = "?"\nkind = "pair"\nbetter = "lower"', "Only a scale"),
         ("name = “a”", "straight quotes"),
     ],
 )

@@ -10,6 +10,7 @@ from pytest import approx
 from melodyfw import UserError
 from melodyfw_survey import api
 from melodyfw_survey.results.importing import read_ratings
+from melodyfw_survey.store import Responses
 
 WIDE = "listener,training,A1 overall,B1 overall,preference\nAnn,None,4,2,A\nBo,Advanced,5,,no difference\n"
 ANSWERS = [
@@ -25,7 +26,7 @@ def survey(run):
 
 def read(survey, text):
     Path("sheet.csv").write_text(text, "utf-8", newline="")
-    answers = read_ratings(survey, [Path("sheet.csv")])[0].answers
+    read_ratings(survey, [Path("sheet.csv")], Responses(answers := [], {}))
     return sorted((a.listener, a.question, a.melody, a.value) for a in answers)
 
 
@@ -33,6 +34,12 @@ def read(survey, text):
     "text",
     [
         WIDE,
+        WIDE.replace("Bo", "Max") + "Class average,,4,2,\n",
+        WIDE + "Min,,4,2,\nMax,,5,2,\n",
+        WIDE.replace(
+            "\nAnn",
+            '\nWho?,How trained?,Good?,Good?,Which?\n"{""ImportId"":""a""}",b,c,d,e\nSurvey Preview,None,1,1,B\nAnn',
+        ),
         "\ufeffOur survey;;\r\n\r\n"
         + WIDE.replace(",", ";").replace("4", "4,0").replace("\n", "\r\n")
         + "Mean;;4,5;2;\r\n",
@@ -93,7 +100,7 @@ def test_the_studys_numbers_come_out_of_a_sheet_and_its_export(survey, cli):
     ] * 4
     assert [row["improvement"] for row in found["contrasts"][:2]] == approx([400 / 7, 400 / 11])
     assert found["preferences"][0]["p"] == approx(184 / 8192)
-    assert f"Listeners preferred {best}" in Path("run/report.html").read_text("utf-8")
+    assert f"listeners chose {best}" in Path("run/report.html").read_text("utf-8")
     assert not any(b"Someone" in path.read_bytes() for path in Path("run").rglob("*.*"))
     export = survey.folder / "results/answers.csv"
     with pytest.raises(UserError, match="Copy it elsewhere"):
@@ -110,6 +117,13 @@ def test_the_blank_form_takes_pairs_and_a_moved_survey_still_works(run):
     winner = headings.split(",")[2].split()[0]
     Path("sheet.csv").write_text(f"{headings}1,None,{winner},The second,\n2,None,first,first,\n")
     results = api.analyse(shutil.move(survey.folder, "moved"), ratings="sheet.csv")
-    assert results.findings.preferences[0][1:8] == ("random", "markov2", 3, 1, 0, 1, 0)
+    assert results.findings.preferences[0][1:8] == ("markov2", "random", 3, 1, 0, 1, 0)
     assert results.findings.worths[0].worth == approx(0.75)
     assert results.report is None
+
+
+def test_another_question_about_a_melody_is_not_its_rating(run):
+    survey = api.create(run, design="rating", seed=1)
+    assert read(survey, "Melody M1,M2\n3,4\n") == [(1, "rating", "M1", 3), (1, "rating", "M2", 4)]
+    with pytest.raises(UserError, match="Which question is it"):
+        read(survey, "M1 how familiar is it?,M2\n3,4\n")

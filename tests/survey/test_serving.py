@@ -9,6 +9,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
@@ -43,7 +44,7 @@ def enrolled(survey):
 
 def filled(page):
     """A valid form for a page's HTML."""
-    number = re.search(r'name="page" value="(\d+)"', page)
+    number = re.search(r'name="page" value="(.+?)"', page)
     return number and {"page": number[1], "heard": "yes"} | dict.fromkeys(
         re.findall(r'name="(q\d+)"', page), 1
     )
@@ -61,18 +62,20 @@ def test_declining_stores_nothing(survey):
 
 def test_bad_submissions_are_refused(survey, listen):
     client = enrolled(survey)
+    first, another = (filled(one.get("/").text)["page"] for one in (client, enrolled(survey)))
 
     def status(headers=None, **data):
         return client.post(
-            "/answer", data={"page": 2, **RATINGS, **data}, headers=headers
+            "/answer", data={"page": f"2{first[1:]}", **RATINGS, **data}, headers=headers
         ).status_code
 
     assert status() == 409  # not reached yet
-    assert client.post("/answer", data={"page": 1, "q1": 2}).status_code == 204
+    assert client.post("/answer", data={"page": first, "q1": 2}).status_code == 204
     assert status() == 400  # too soon to have heard it
     listen()
     for wrong in (0, 6, -1, 2.5, "", "x", "٣", [1, 2]):
         assert status(q2=wrong) == 400
+    assert status(page=f"2{another[1:]}") == 409  # a stale tab
     assert status(q9=1) == status(heard="no") == 400
     assert status(q1="1" * 300_000) == 413
     assert status({"Sec-Fetch-Site": "cross-site"}) == 403
@@ -109,7 +112,12 @@ def test_nothing_that_a_listener_gets_names_a_generator_or_another_listener(run,
 
 
 def test_answers_keep_their_meaning(survey):
-    enrolled(survey).post("/answer", data={"page": 1, "q1": 1})
+    client = enrolled(survey)
+    client.post("/answer", data=filled(client.get("/").text))
+    Path("sheet.csv").write_text("A1 overall,B1 overall\n1,2")
+    for pooled in (False, True):
+        results = api.analyse(survey, ratings="sheet.csv", with_served=pooled, report=False)
+        assert results.listeners == 1 + pooled
     file = survey.folder / "questions.toml"
     file.write_text(file.read_text().replace("holds together", "is coherent"))
     assert api.analyse(survey.folder, report=False).listeners == 1
@@ -151,7 +159,7 @@ def test_a_hundred_listeners_lose_nothing_when_the_server_is_killed(survey, serv
         assert call("/consent", {"token": token})[0] == 204
         cookie += token
         while form := filled(call("/")[1].decode()):
-            page = int(form["page"])
+            page = int(form["page"].split("-")[0])
             if 1 < page < 8:
                 time.sleep(max(item.seconds for item in survey.items))
                 form |= {f"q{n}": (number + page + n) % 5 + 1 for n in (1, 2, 3, 4)}

@@ -51,6 +51,7 @@ def serve(
 @frozen(kw_only=True)
 class _Analysing:
     ratings: tuple[str, ...] = ()
+    with_served: bool = False
     finished_only: bool = False
     alpha: float = option(0.05, "The level of the tests.", 1e-9, 0.5)
     report: bool = True
@@ -78,9 +79,7 @@ def analyse(survey: Source | Survey, **settings: Any) -> Results:
     """Tests the stored answers, or those in `ratings`, and writes the survey's results folder."""
     asked, survey = structure(_Analysing, settings), open_survey(survey)
     folder = survey.folder / "results"
-    responses, notes = _responses(
-        survey, [Path(path).expanduser() for path in asked.ratings], folder
-    )
+    responses, notes = _responses(survey, asked, folder)
     finished, listeners = sum(responses.finished.values()), len(responses.finished)
     used = [
         a for a in responses.answers if responses.finished[a.listener] or not asked.finished_only
@@ -120,16 +119,16 @@ def analyse(survey: Source | Survey, **settings: Any) -> Results:
     return results
 
 
-def _responses(survey: Survey, paths: list[Path], results: Path) -> tuple[Responses, list[str]]:
-    if not paths:
-        return Store(survey).responses(), []
+def _responses(survey: Survey, asked: _Analysing, results: Path) -> tuple[Responses, list[str]]:
+    served, paths = Store(survey).responses(), [Path(path).expanduser() for path in asked.ratings]
     for path in (path for path in paths if path.resolve().parent == results.resolve()):
         raise UserError(f"{path} is in the folder that this rewrites. Copy it elsewhere first.")
     if len({path.resolve() for path in paths}) < len(paths):
         raise UserError("One file is named twice, which would count its listeners twice.")
-    responses, notes = read_ratings(survey, paths)
-    if (survey.folder / "answers.sqlite").exists() and Store(survey).responses().answers:
-        notes.append("The answers given to survey serve are not part of this analysis.")
+    responses = served if asked.with_served or not paths else Responses([], {})
+    notes = read_ratings(survey, paths, responses)
+    if served.answers and responses is not served:
+        notes.append("The answers given to survey serve are left out; --with-served pools them.")
     return responses, notes
 
 

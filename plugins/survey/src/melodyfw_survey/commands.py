@@ -83,6 +83,7 @@ def analyse(
     ratings: Annotated[
         list[str] | None, Option(metavar="FILE", help="A CSV file, in place of the served answers.")
     ] = None,
+    with_served: Annotated[bool, Option("--with-served", help="Pool both.")] = False,
     finished_only: Annotated[
         bool, Option("--finished-only", help="Leave out listeners who stopped early.")
     ] = False,
@@ -92,7 +93,12 @@ def analyse(
 ) -> None:
     """Test the answers, and export them as tidy CSV."""
     results = api.analyse(
-        survey, ratings=ratings or (), finished_only=finished_only, alpha=alpha, report=report
+        survey,
+        ratings=ratings or (),
+        with_served=with_served,
+        finished_only=finished_only,
+        alpha=alpha,
+        report=report,
     )
     if as_json:
         print(json.dumps(results.to_json(), indent=2))

@@ -28,7 +28,7 @@ from melodyfw import (
     unknown,
 )
 from melodyfw_survey.questions import PER_SET, Design, design_text, parse_questions
-from melodyfw_survey.results.importing import form_headings
+from melodyfw_survey.results.headings import form_headings
 from melodyfw_survey.sound import recordings
 from melodyfw_survey.survey import Item, Survey
 
@@ -86,6 +86,7 @@ def create(run: Run, asked: Settings) -> Survey:
         run=os.path.relpath(run.folder.resolve(), folder.resolve()),
         run_started=run.manifest["started"],
         seed=seed,
+        drawn=not asked.melody,
         tempo=tempo,
         each=asked.each or size,
         groups=groups,

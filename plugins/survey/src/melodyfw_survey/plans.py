@@ -33,11 +33,11 @@ def plan(survey: Survey, listener: int) -> list[Page]:
     dealt = range(listener * survey.each, (listener + 1) * survey.each)
     singles = [Page("melody", (names[card % size],)) for card in dealt for names in sets]
     pairs = []
-    for place, card in enumerate(dealt):
+    for card in dealt:
         for turn, (ours, theirs) in enumerate(combinations(sets, 2)):
-            # After every second pass through the cards, each melody meets a new partner.
+            # A pair swaps sides in the next pass through the cards, and then finds new partners.
             pair = ours[card % size], theirs[(card + card // (2 * size)) % size]
-            pairs.append(Page("pair", pair[:: (-1) ** (listener + place + turn)]))
+            pairs.append(Page("pair", pair[:: (-1) ** (sum(divmod(card, size)) + turn)]))
 
     def ordered(pages: list[Page]) -> list[Page]:
         # Where the deal and the square would fall back into step, a row is skipped.

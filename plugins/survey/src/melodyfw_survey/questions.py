@@ -53,6 +53,17 @@ class Question:
         count, usual = len(self.choices), len(_USUAL_WORDS.get(self.kind, ()))
         if len({*self.choices}) < count:
             raise UserError("Two of its choices are the same.")
+        if self.kind != "scale" and (self.points, self.better, self.criterion) != (5, "higher", ""):
+            raise UserError("Only a scale takes points, better or a criterion.")
+        if (
+            self.kind == "origin"
+            and count == 2
+            and (
+                re.search(r"(?i)\b(computer|machine|ai|program|algorithm)\b", self.choices[0])
+                or re.search(r"(?i)\b(human|person)\b", self.choices[1])
+            )
+        ):
+            raise UserError("Its choices must be the words for human first, and then for computer.")
         if self.kind == "choice":
             if count < 2:
                 raise UserError('It needs two choices or more, as in choices = ["Yes", "No"].')

@@ -51,6 +51,8 @@ class Listener(NamedTuple):
     """When the open page began. It is forgotten at the end."""
     draft: dict[str, str]
     """What has been ticked on the open page."""
+    place: str
+    """Names the open page, and no other listener's: a stale tab cannot answer for someone else."""
 
 
 class Store:
@@ -96,7 +98,7 @@ class Store:
             raise UserError(
                 f"The question {changed[0]} has changed since listeners answered. They were asked "
                 f"{', '.join(text for (text,) in stored)}. Put that back, or to start again, "
-                f"move {self.path} away."
+                f"stop any server and move {self.path} away."
             )
 
     def enrol(self, token: str) -> None:
@@ -115,7 +117,9 @@ class Store:
                 return None
         number, pages, done, since, draft = row
         pages = [Page(kind, tuple(melodies)) for kind, melodies in json.loads(pages)]
-        return Listener(number, pages, done, since, json.loads(draft))
+        return Listener(
+            number, pages, done, since, json.loads(draft), f"{done + 1}-{_key(token)[:8]}"
+        )
 
     def keep_draft(self, listener: Listener, draft: Mapping[str, str]) -> None:
         with self._transaction() as base:
@@ -140,7 +144,7 @@ class Store:
         return bool(turned)
 
     def responses(self) -> Responses:
-        if not self.path.exists():
+        if not (self.path.exists() and self.path.stat().st_size):
             return Responses([], {})
         with self._transaction(writing=False) as base:
             rows = base.execute("SELECT * FROM answers ORDER BY listener, page, rowid")

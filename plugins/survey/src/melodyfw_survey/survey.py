@@ -36,6 +36,8 @@ class Survey:
     """The run's folder, from this one."""
     run_started: str
     seed: int
+    drawn: bool
+    """By chance, and not picked."""
     tempo: float
     each: int
     """Melodies of each set that one listener hears."""

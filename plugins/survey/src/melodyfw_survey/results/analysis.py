@@ -115,8 +115,9 @@ def _ratings(
             listeners[~human], values[~human], size
         )
         above, below = int((lead > 1e-9).sum()), int((lead < -1e-9).sum())
-        right, p = int((human == values).sum()), statistics.binomial(above, below)
-        found.guesses.append(Guesses(question.name, right, len(values), above, below, p))
+        counts = values[human].sum(), human.sum(), (1 - values[~human]).sum(), (~human).sum()
+        p = statistics.binomial(above, below)
+        found.guesses.append(Guesses._make((question.name, *map(int, counts), above, below, p)))
 
 
 def _choices(found: Findings, survey: Survey, question: Question, answers: list[Answer]) -> None:

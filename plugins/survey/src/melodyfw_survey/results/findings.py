@@ -73,8 +73,10 @@ class Guesses(NamedTuple):
     """Human or computer. Listeners are above or below chance on the mean of the two kinds."""
 
     question: str
-    right: int
-    answers: int
+    human_right: int
+    human_heard: int
+    computer_right: int
+    computer_heard: int
     above_chance: int
     below_chance: int
     p: float

@@ -123,54 +123,71 @@ def _descriptions(survey: Survey, found: Findings, whole: bool) -> Iterator[Text
 
 
 def _verdict(survey: Survey, found: Findings, alpha: float) -> Iterator[str]:
-    questions = {question.name: question for question in survey.questions.question}
-    clear = [row for row in found.contrasts if row.p_holm < alpha]
-    for row in clear:
-        question = questions[row.question]
-        if question.kind == "origin":
-            said = f"took {row.first} for human more often than {row.second}"
-            said += f": {row.first_mean:.0%} against {row.second_mean:.0%}"
-        else:
-            above = "above" if question.better == "neither" else "better than"
-            said = f"rated {row.first} {above} {row.second} on {row.question}"
-            said += f": {row.first_mean:.2f} against {row.second_mean:.2f}"
-        yield f"Listeners {said} (Holm {_p(row.p_holm)})."
-    if found.contrasts and len(clear) < len(found.contrasts):
+    alone = all(row.listeners == 1 for row in found.contrasts)  # as an expert is
+    tested = [(row, row.p_melodies_holm if alone else row.p_holm) for row in found.contrasts]
+    clear = [(row, p) for row, p in tested if p < alpha]
+    yield from (_difference(survey, row, p, alone) for row, p in clear)
+    if len(clear) < len(tested):
         most = max(row.listeners for row in found.contrasts)
-        yield (
-            f"No {'other ' * bool(clear)}difference in ratings is shown"
-            + (
-                f", and with {counted(most, 'listener')} none could be."
-                if 2 * len(found.contrasts) >= alpha * 2 ** min(most, 99)
-                else "."
-            )
-        )
+        hopeless = not alone and 2 * len(tested) >= alpha * 2 ** min(most, 99)
+        why = f", and with {counted(most, 'listener')} none could be" * hopeless
+        yield f"No {'other ' * bool(clear)}difference in ratings is shown{why}."
     chosen = [row for row in found.preferences if row.p_holm < alpha]
     for one in chosen:
         yield (
-            f"Listeners preferred {one.first} to {one.second}, {one.first_listeners} to "
-            f"{one.second_listeners} (Holm {_p(one.p_holm)})."
+            f"On {one.question}, listeners chose {one.first} over {one.second}, "
+            f"{one.first_listeners} to {one.second_listeners} (Holm {_p(one.p_holm)})."
         )
     if len(chosen) < len(found.preferences):
         yield f"No {'other ' * bool(chosen)}preference is shown."
+    if chosen or (clear and not (alone and survey.drawn)):
+        yield _reach(survey, [row for row, _ in clear if row.p_melodies_holm < alpha])
     for guess in found.guesses:
         yield (
-            f"{guess.right:,} of {guess.answers:,} guesses of human or computer were right. "
-            f"{counted(guess.above_chance, 'listener')} did better than chance and "
+            f"Human melodies were recognised {guess.human_right:,} times in {guess.human_heard:,}, "
+            f"and a computer's {guess.computer_right:,} in {guess.computer_heard:,}. "
+            f"{counted(guess.above_chance, 'listener')} did better than chance, and "
             f"{guess.below_chance:,} worse ({_p(guess.p)})."
         )
-    if clear or chosen:
-        general = [
-            f"{r.first} against {r.second} on {r.question}"
-            for r in clear
-            if r.p_melodies_holm < alpha
-        ]
-        size = len(survey.items) // len(survey.groups)
-        yield f"That is about these melodies, {size} of each set. " + (
-            "It holds from melody to melody too, and so for the whole set, for "
-            f"{'; '.join(general)}."
-            if general
-            else "It is not shown for the sets' other melodies."
-        )
+    yield from _criteria(survey, found, alpha)
     if not (found.contrasts or found.preferences):
-        yield "There is nothing to compare: that takes a listener who has rated two sets."
+        yield "No sets are compared: that takes a listener who has rated two."
+
+
+def _difference(survey: Survey, row: Contrast, p: float, alone: bool) -> str:
+    question = next(one for one in survey.questions.question if one.name == row.question)
+    if question.kind == "origin":
+        said = f"took {row.first} for human more often than {row.second}"
+        said += f": {row.first_mean:.0%} against {row.second_mean:.0%}"
+    else:
+        above = "above" if question.better == "neither" else "better than"
+        said = f"rated {row.first} {above} {row.second} on {row.question}"
+        said += f": {row.first_mean:.2f} against {row.second_mean:.2f}"
+    return (
+        f"{'One listener' if alone else 'Listeners'} {said} ({'by melody, ' * alone}Holm {_p(p)})."
+    )
+
+
+def _reach(survey: Survey, by_melody: list[Contrast]) -> str:
+    """How far beyond the sample the differences go."""
+    said = f"That is about these melodies, {len(survey.items) // len(survey.groups)} of each set."
+    if not survey.drawn:
+        return f"{said} They were picked, so it says nothing of the others."
+    if not by_melody:
+        return f"{said} It is not shown for the sets' other melodies."
+    which = "; ".join(f"{row.first} against {row.second} on {row.question}" for row in by_melody)
+    return f"{said} It holds from melody to melody too, and so for the whole set, for {which}."
+
+
+def _criteria(survey: Survey, found: Findings, alpha: float) -> Iterator[str]:
+    """Of the questions that have a criterion of their own."""
+    tested = [row for row in found.correlations if row.generator]
+    for label in survey.groups:
+        if clear := [
+            f"{row.criterion} (rho {row.rho:.2f}, Holm {_p(row.p_holm)})"
+            for row in tested
+            if row.generator == label and row.p_holm < alpha
+        ]:
+            yield f"Within {label}, ratings correlate with the scores for {', '.join(clear)}."
+    if tested and all(row.p_holm >= alpha for row in tested):
+        yield "No rating is shown to correlate with its criterion."

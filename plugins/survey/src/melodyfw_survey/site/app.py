@@ -39,7 +39,7 @@ def make_app(survey: Survey) -> Flask:
     def on_page(page: str) -> tuple[Listener, Form]:
         if not (listener := current()):
             abort(403, "Please agree to take part first. The survey needs its cookie.")
-        if page != str(listener.done + 1) or listener.done == len(listener.pages):
+        if page != listener.place or listener.done == len(listener.pages):
             abort(409, "That page is not open. It may have been answered already.")
         return listener, Form(survey, listener)
 
