@@ -76,4 +76,4 @@ def test_ctrl_c(cli, jobs):
     assert "Interrupted" in error and "Traceback" not in error and "Warning" not in error
     assert json.loads(Path("r/manifest.json").read_text())["status"] == "interrupted"
     assert not Path("r/scores.csv").exists()
-    assert "interrupted" in cli("report", "r", fails=True).stderr
+    assert "melodyfw resume r" in cli("report", "r", fails=True).stderr

@@ -1,5 +1,6 @@
 """Each documented way to install, from the last commit, outside the checkout."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -15,7 +16,7 @@ MAIN_JOB = ["run", "--generator", "markov2", "--evaluator", "scorecard"]
 
 def call(*words):
     done = subprocess.run(list(map(str, words)), capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
 
@@ -34,17 +35,81 @@ def test_from_a_git_url():
     assert midi_files() == 75
 
 
-def test_from_wheels_with_the_checkout_gone():
-    call("git", "clone", ROOT, "clone")
-    call("uv", "build", "--all-packages", "--project", "clone", "--out-dir", "dist")
-    shutil.rmtree("clone")
-    pip_install(*Path("dist").glob("*.whl"))
+@pytest.fixture(scope="module")
+def wheels(tmp_path_factory):
+    """With the checkout gone."""
+    folder = tmp_path_factory.mktemp("built")
+    call("git", "clone", ROOT, folder / "clone")
+    call("uv", "build", "--all-packages", "--project", folder / "clone", "--out-dir", folder)
+    shutil.rmtree(folder / "clone")
+    return {
+        wheel.name.split("-")[0].removeprefix("melodyfw_"): wheel for wheel in folder.glob("*.whl")
+    }
+
+
+def uv_pip(*words):
+    if not Path("env").exists():
+        call("uv", "venv", "--python", sys.executable, "env")
+    call("uv", "pip", *words, "--python", "env")
+
+
+def melodyfw(line):
+    return call("env/bin/python", "-m", "melodyfw", *line.split())
+
+
+def test_from_wheels_and_without_any_one_plugin(wheels):
+    uv_pip("install", *wheels.values())
     assert "scorecard" in call("env/bin/melodyfw", *MAIN_JOB)
     assert midi_files() == 75
+    melodyfw("run --generator markov2 --generator random --report html --out old")
+    for name in sorted(wheels.keys() - {"core", "melodyfw"}):
+        uv_pip("uninstall", f"melodyfw-{name}")
+        assert json.loads(melodyfw("plugins --json"))["broken"] == []
+        melodyfw("score minuet" if name == "markov" else "run --bars 2")
+        if name in ("formats", "judges", "markov", "scorecards"):  # which made the old run
+            melodyfw("report old --report html")
+        uv_pip("install", wheels[name])
 
 
-def test_core_with_one_plugin():
-    call("git", "clone", ROOT, "clone")
-    pip_install("clone/core", "clone/plugins/markov")
-    assert "scorecard" not in call("env/bin/python", "-m", "melodyfw", *MAIN_JOB[:3])
-    assert midi_files() == 75
+ALONE = {
+    "markov": "run --generator markov2 --generator ppm",
+    "constrained": "run --generator phrased --constraint end=tonic",
+    "hmm_gp": "run --generator hmm --count 2",
+    "modal_tree": "run --generator modal-tree --count 2",
+    "scorecards": "score folk minuet --evaluator scorecard --evaluator phrasing",
+    "judges": "score folk --corpus folk --held-out 0.5 --evaluator realism --evaluator originality --evaluator muspy",
+    "formats": "score minuet --format abc --format musicxml --format wav --format csv",
+    "reports": "score folk minuet --report stats --report html",
+    "survey": "score folk minuet --out r",
+}
+
+
+@pytest.mark.parametrize("name", [folder.name for folder in sorted(ROOT.glob("plugins/*"))])
+def test_each_plugin_with_core_alone(wheels, name):
+    uv_pip("install", wheels["core"], wheels[name])
+    melodyfw(ALONE[name])
+    if name == "survey":
+        with pytest.raises(AssertionError, match="Install melodyfw-formats"):
+            melodyfw("survey create r")
+
+
+def test_scaffolded_plugins_and_the_examples(wheels):
+    uv_pip("install", wheels["core"], wheels["markov"], "pytest")
+    kinds = ("generator", "criterion", "tokeniser", "report")
+    for kind in kinds:
+        melodyfw(f"new-plugin my-{kind} --kind {kind}")
+    for example in ROOT.glob("examples/melodyfw-*"):
+        shutil.copytree(example, example.name)
+    packages = sorted(Path.cwd().glob("melodyfw-*"))
+    uv_pip("install", *packages)
+    for package in packages:
+        assert " passed" in call("env/bin/python", "-m", "pytest", package)
+    shown = melodyfw(
+        "run --generator my-generator --generator cantus --generator markov2 --bars 8 --enable climax "
+        "--enable my-criterion --set markov2.tokeniser=my-tokeniser --report my-report"
+    )
+    assert all(
+        word in shown for word in ("my-generator", "cantus", "climax", "my-criterion", "highest")
+    )
+    uv_pip("uninstall", *(package.name for package in packages))
+    assert "my-" not in melodyfw("plugins") and "markov2" in melodyfw("run")

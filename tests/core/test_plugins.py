@@ -68,12 +68,12 @@ def test_what_a_generator_cannot_do_is_refused(settings, message):
         melodyfw.run(generator="drone", plugins=[Outside()], **settings)
 
 
-def install(name, source):
+def install(name, source, requires="melodyfw-core"):
     """A distribution in the current folder."""
     Path(f"{name}.py").write_text(source)
     info = Path(f"{name}-1.dist-info")
     info.mkdir()
-    (info / "METADATA").write_text(f"Name: {name}\nVersion: 1\n")
+    (info / "METADATA").write_text(f"Name: {name}\nVersion: 1\nRequires-Dist: {requires}\n")
     (info / "entry_points.txt").write_text(f"[melodyfw]\n{name} = {name}\n")
 
 
@@ -113,3 +113,19 @@ def test_quick_commands_import_nothing_heavy(words):
 def test_one_plugins_options(cli):
     assert "markov.order" in cli("plugins", "markov").stdout
     assert "octave" in cli("plugins", "degrees").stdout
+
+
+def test_a_plugin_for_another_core_is_named_and_not_imported(cli):
+    install("future", "raise SystemExit('imported')", "melodyfw-core>=9")
+    assert (
+        "built for melodyfw-core >=9, and this is 0."
+        in cli("run", "--generator", "future", fails=True).stderr
+    )
+    install("present", "", "Melodyfw_Core (>=0.1, <9)")
+    assert len(json.loads(cli("plugins", "--json").stdout)["broken"]) == 1
+
+
+def test_a_run_opens_without_the_plugins_that_made_it():
+    run = melodyfw.run(generator="drone", set={"scorecard": {"height": 1}}, plugins=[Outside()])
+    melodyfw.report(run.folder, ["stats", "html"])
+    assert melodyfw.explain(run.folder, 1).scores["height"] == 0.74

@@ -98,7 +98,7 @@ def test_a_third_partys_criterion_as_an_agent():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"meter": "5/4"}, "twos and threes"),
+        ({"meter": "5/4"}, "cannot take the metre 5/4"),
         ({"set": {"hmm-gp": {"selection": "1:2"}}}, "like 10:45:45"),
         ({"set": {"hmm-gp": {"agents": "harmoni"}}}, "Did you mean 'harmony'"),
         ({"set": {"hmm-gp": {"agents": "steps=lots"}}}, "needs a weight"),

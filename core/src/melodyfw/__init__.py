@@ -14,6 +14,7 @@ from melodyfw.api import (
     predict,
     read,
     report,
+    resume,
     run,
     score,
     train,
@@ -96,8 +97,11 @@ from melodyfw.runs.holdout import real_tunes
 from melodyfw.runs.model import Model, load_model
 from melodyfw.runs.stored import Measure, Run, open_run
 from melodyfw.runs.summary import finding_text, run_facts, run_notes
+from melodyfw.scaffold import new_plugin
 from melodyfw.significance import holm, p_text
-from melodyfw.workers import Progress
+from melodyfw.sweeps.stored import Condition, Moments, Sweep, open_sweep
+from melodyfw.sweeps.tables import sweep_tables
+from melodyfw.workers.progress import Progress
 
 __all__ = [
     "CONSTRAINTS",
@@ -113,6 +117,7 @@ __all__ = [
     "ChordTones",
     "Codec",
     "Command",
+    "Condition",
     "Constraint",
     "Contest",
     "Contour",
@@ -143,6 +148,7 @@ __all__ = [
     "MeterChange",
     "MidiOptions",
     "Model",
+    "Moments",
     "NotMusic",
     "Note",
     "Passages",
@@ -165,6 +171,7 @@ __all__ = [
     "Scale",
     "Section",
     "Skipped",
+    "Sweep",
     "TextTable",
     "Tokeniser",
     "Tokens",
@@ -205,8 +212,10 @@ __all__ = [
     "midi_bytes",
     "name_chord",
     "name_evidence",
+    "new_plugin",
     "offsets_of",
     "open_run",
+    "open_sweep",
     "option",
     "own_chances",
     "p_text",
@@ -231,6 +240,7 @@ __all__ = [
     "real_tunes",
     "replace_text",
     "report",
+    "resume",
     "retimed_melodies",
     "run",
     "run_facts",
@@ -241,6 +251,7 @@ __all__ = [
     "spelling_of",
     "strong_beats",
     "structure",
+    "sweep_tables",
     "table",
     "text_cell",
     "token_name",

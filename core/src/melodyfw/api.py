@@ -9,37 +9,39 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias, cast, overload
 
 import numpy as np
 
-from melodyfw.errors import UserError, counted, excerpt, unknown
+from melodyfw.errors import UserError, counted, excerpt
 from melodyfw.files.corpus import Reading
 from melodyfw.files.output import check_new, write_new
 from melodyfw.music.batch import Melodies
-from melodyfw.music.key import Key
 from melodyfw.music.keyfinding import with_keys
 from melodyfw.music.melody import Melody
 from melodyfw.music.ragged import Floats
-from melodyfw.music.time import Meter
 from melodyfw.plugins.judging import Reference
 from melodyfw.plugins.options import checked
 from melodyfw.plugins.registry import Registry
 from melodyfw.plugins.specs import Report
+from melodyfw.runs import runner
 from melodyfw.runs.conversion import target_format, write_melodies
-from melodyfw.runs.experiment import Experiment, read_experiment, safe_label
+from melodyfw.runs.experiment import Experiment, read_experiment
 from melodyfw.runs.explanation import Explanation, Hindsight
+from melodyfw.runs.generating import recipes_of
 from melodyfw.runs.holdout import Split
+from melodyfw.runs.keywords import setup_of
 from melodyfw.runs.model import Model
 from melodyfw.runs.prediction import Information, cross_validate, information_csv
 from melodyfw.runs.request import make_request
-from melodyfw.runs.runner import execute, reports_of, write_reports
 from melodyfw.runs.sampling import new_seed, sampled_chunks
 from melodyfw.runs.scoring import Scorer
-from melodyfw.runs.sets import check_distinct, load_corpus, recipes_of
+from melodyfw.runs.sets import check_distinct
 from melodyfw.runs.setup import Setup
-from melodyfw.runs.stored import Run, open_run
-from melodyfw.workers import in_order
+from melodyfw.runs.stored import Run, open_run, read_manifest
+from melodyfw.sweeps import runner as sweeping
+from melodyfw.sweeps.stored import Sweep, open_sweep
+from melodyfw.workers.pool import in_order
 
 Source: TypeAlias = str | os.PathLike[str]
 Tunes: TypeAlias = Source | Melody | Melodies | Iterable[Melody]
@@ -49,48 +51,96 @@ _REQUEST = ("count", "length", "bars", "key", "meter", "tempo", "primer", "chord
 _MEASURED_AT_ONCE = 1 << 17  # notes
 
 
-def run(experiment: Source | None = None, /, **settings: Any) -> Run:
+@overload
+def run(experiment: None = None, /, *, sweep: None = None, **settings: Any) -> Run: ...
+@overload
+def run(experiment: Source | None = None, /, **settings: Any) -> Run | Sweep: ...
+def run(experiment: Source | None = None, /, **settings: Any) -> Run | Sweep:
     """Trains, generates, scores and reports into a new folder. Keywords override the file."""
     stored = read_experiment(Path(experiment)) if experiment is not None else Experiment()
     reselected = any(settings.get(name) is not None for name in _SELECTING)
     excused = stored.set.keys() - (settings.get("set") or {}).keys() if reselected else ()
-    return execute(_setup(settings, stored=stored), excused)
+    return _execute(setup_of(settings, stored=stored), excused)
+
+
+def resume(folder: Source, **settings: Any) -> Run | Sweep:
+    """Goes on with a run or sweep that was stopped, from where it had got to."""
+    finished = read_manifest(folder := Path(folder).expanduser())["status"] == "finished"
+    setup = setup_of(
+        settings, "jobs", "scheduler", stored=read_experiment(folder / "experiment.toml")
+    )
+    if finished:  # though perhaps not its reports
+        return _reported(_opened(folder, setup.plugins), setup, setup.experiment.report)
+    return _execute(setup, setup.experiment.set, folder)
+
+
+def _execute(setup: Setup, excused: Iterable[str], resumed: Path | None = None) -> Run | Sweep:
+    asked = setup.experiment
+    _writers(setup, asked.report, bool(asked.sweep))
+    execute = sweeping.execute if asked.sweep else runner.execute
+    return _reported(execute(setup, excused, resumed), setup, asked.report)
+
+
+def _opened(folder: Source, plugins: Iterable[object]) -> Run | Sweep:
+    return (open_sweep if read_manifest(folder)["kind"] == "sweep" else open_run)(folder, plugins)
+
+
+def _writers(setup: Setup, names: Iterable[str], sweep: bool) -> list[tuple[Report, Any, Any]]:
+    reports = [
+        (spec, spec.write_sweep if sweep else spec.write, options)
+        for spec, options in setup.reports(names)
+    ]
+    for spec in (spec for spec, code, _ in reports if not code):
+        raise UserError(
+            f"The report {spec.name} takes no sweep. Give it one of the runs in cells/."
+        )
+    return reports
+
+
+def _reported(result: Run | Sweep, setup: Setup, names: Iterable[str]) -> Run | Sweep:
+    for spec, code, options in _writers(setup, names, isinstance(result, Sweep)):
+        result.reports[spec.name] = spec.load(code)(result, options)
+    return result
 
 
 def score(*paths: Tunes | Mapping[str, Tunes], **settings: Any) -> Run:
     """Scores melodies into a new folder. Each path is a set; a mapping gives sets by label."""
     if not paths:
         raise UserError("Name some melodies to score.")
-    return run(score=list(paths), **settings)
+    return cast(Run, run(score=list(paths), **settings))
 
 
-def report(run: Source | Run, report: str | Iterable[str] = (), **settings: Any) -> Run:
-    """Writes reports on a finished run, generating nothing. They keep the run's options."""
-    plugins = settings.get("plugins", ())
-    run = open_run(run.folder if isinstance(run, Run) else run, plugins)
-    own = read_experiment(run.folder / "experiment.toml").set
-    stored = Experiment(
-        set={
-            spec.name: own[spec.name] for spec in Registry(plugins).all(Report) if spec.name in own
-        }
+def report(
+    run: Source | Run | Sweep, report: str | Iterable[str] = (), **settings: Any
+) -> Run | Sweep:
+    """Writes reports on a finished run or sweep, generating nothing. They keep its options."""
+    plugins = settings.get("plugins", getattr(run, "plugins", ()))
+    result = _opened(run.folder if isinstance(run, Run | Sweep) else run, plugins)
+    own, reports = (
+        read_experiment(result.folder / "experiment.toml").set,
+        Registry(plugins).all(Report),
     )
-    setup = _setup({"report": report, **settings}, "report", "set", stored=stored)
-    reports = reports_of(setup, setup.experiment.report or setup.registry.defaults(Report))
-    if not reports:
+    stored = Experiment(set={spec.name: own[spec.name] for spec in reports if spec.name in own})
+    setup = setup_of(
+        {"report": report, **settings, "plugins": plugins}, "report", "set", stored=stored
+    )
+    if not (names := setup.experiment.report or setup.registry.defaults(Report)):
         raise UserError("Name a report with --report; melodyfw plugins lists those installed.")
+    setup.reports(names)
     setup.check_all_used(stored.set.keys() - (settings.get("set") or {}).keys())
-    return write_reports(run, reports)
+    return _reported(result, setup, names)
 
 
 def train(generator: str | None = None, corpus: Any = None, **settings: Any) -> Model:
     """Fits one generator, and saves it if `out` names a file."""
     settings |= {"generator": generator, "corpus": corpus}
-    setup = _setup(
+    setup = setup_of(
         settings,
         "generator",
         "corpus",
         "only",
         "held_out",
+        "fit_seed",
         "tokeniser",
         "key",
         "meter",
@@ -105,7 +155,7 @@ def train(generator: str | None = None, corpus: Any = None, **settings: Any) -> 
     if others:
         raise UserError("A model is of one generator. Train each on its own.")
     setup.check_all_used()
-    tunes, name, _ = load_corpus(setup, setup.experiment.corpus, [recipe.generator])
+    tunes, name, _ = setup.corpus(setup.experiment.corpus, [recipe.generator])
     request = make_request(setup, tunes, [])
     model = recipe.fit(
         tunes, Split.of(tunes, setup.experiment.held_out), name, request.key, request.meter
@@ -119,7 +169,7 @@ def generate(model: Model, **settings: Any) -> Melodies:
     """The melodies that `run` would give for this model and seed, with no folder."""
     if not isinstance(model, Model):
         raise UserError(f"generate takes a model from train or load_model, not {excerpt(model)}.")
-    setup = _setup(settings, *_REQUEST, "seed", "jobs")
+    setup = setup_of(settings, *_REQUEST, "seed", "jobs")
     request = make_request(setup, model.corpus, [model.recipe.generator], (model.key, model.meter))
     seed = new_seed() if setup.experiment.seed is None else setup.experiment.seed
     chunks = sampled_chunks(model.suited_to(request), request, seed)
@@ -129,15 +179,15 @@ def generate(model: Model, **settings: Any) -> Melodies:
 
 def measure(melodies: Tunes, **settings: Any) -> dict[str, Floats]:
     """A column of scores for each criterion and evaluator, with no folder."""
-    setup = _setup(settings, "corpus", "evaluator", "enable", "disable", "set", "jobs")
+    setup = setup_of(settings, "corpus", "evaluator", "enable", "disable", "set", "jobs")
     scorer = Scorer.of(setup)
     setup.check_all_used(setup.experiment.disable)
     paths = melodies if isinstance(melodies, list | tuple) else [melodies]
     if paths and all(isinstance(path, str | os.PathLike) for path in paths):
-        batch = load_corpus(setup, list(map(str, paths)))[0]
+        batch = setup.corpus(list(map(str, paths)))[0]
     else:
         batch = Melodies.of(cast(Melodies, melodies))
-    corpus = load_corpus(setup, setup.experiment.corpus)[0] if setup.experiment.corpus else batch
+    corpus = setup.corpus(setup.experiment.corpus)[0] if setup.experiment.corpus else batch
     for spec, _, _ in scorer.criteria:
         if spec.per == "set" or (spec.needs and corpus is batch):
             raise UserError(
@@ -159,7 +209,7 @@ def predict(
 ) -> dict[str, Information]:
     """Each generator's cross-validated bits for every note. `out` names a CSV file for them."""
     settings |= {"generator": generator, "corpus": corpus}
-    setup = _setup(settings, "generator", "corpus", "only", "tokeniser", "set", "jobs", "out")
+    setup = setup_of(settings, "generator", "corpus", "only", "tokeniser", "set", "jobs", "out")
     if checked("folds", folds, int) < 2:
         raise UserError(f"folds must be at least 2, not {folds}.")
     recipes, out = (
@@ -170,7 +220,7 @@ def predict(
     check_distinct([recipe.label for recipe in recipes])
     if out:
         check_new(out)
-    tunes = load_corpus(setup, setup.experiment.corpus or ["builtin:folk"])[0]
+    tunes = setup.corpus(setup.experiment.corpus or ["builtin:folk"])[0]
     results = {
         recipe.label: cross_validate(recipe, tunes, folds, plain_folds, setup.experiment.jobs)
         for recipe in recipes
@@ -194,7 +244,7 @@ def explain(run: Source | Run, melody: str | int) -> Explanation:
 
 def encode(melody: Melody, format: str, **options: Any) -> bytes:
     """A melody as the content of a file. Keywords are the format's options."""
-    spec, settings = _setup({"set": {format: options}}).writer(format)
+    spec, settings = setup_of({"set": {format: options}}).writer(format)
     return bytes(spec.load(spec.write or "")(melody, settings))
 
 
@@ -205,7 +255,7 @@ def installed(name: str) -> bool:
 
 def inspect(*paths: Source, **settings: Any) -> Reading:
     """What was read from files, folders, globs or built-in corpora, and what was skipped."""
-    setup = _setup({"corpus": paths, **settings}, "corpus", "only", "set", "jobs")
+    setup = setup_of({"corpus": paths, **settings}, "corpus", "only", "set", "jobs")
     setup.check_all_used()
     return setup.reading(setup.experiment.corpus)
 
@@ -217,50 +267,11 @@ def read(*paths: Source, **settings: Any) -> Melodies:
 
 def convert(source: Tunes, target: Source, **settings: Any) -> list[Path]:
     """Writes melodies to a file, whose suffix gives the format, or with `format` to a folder."""
-    setup = _setup({"corpus": source, **settings}, "corpus", "only", "format", "set", "jobs")
+    setup = setup_of({"corpus": source, **settings}, "corpus", "only", "format", "set", "jobs")
     spec, options = target_format(setup, Path(target))
     setup.check_all_used()
-    melodies = load_corpus(setup, setup.experiment.corpus)[0]
+    melodies = setup.corpus(setup.experiment.corpus)[0]
     if repaired := int(melodies.each(lambda header: bool(header.repairs)).sum()):
         told = "Reading changed or left out something in %s; melodyfw inspect says what."
         logging.getLogger("melodyfw").warning(told, counted(repaired, "melody"))
     return write_melodies(melodies, Path(target).expanduser(), spec, options, setup.experiment.jobs)
-
-
-def _setup(settings: dict[str, Any], *allowed: str, stored: Experiment | None = None) -> Setup:
-    """Turns Python objects into settings that an experiment file can hold."""
-    plugins = settings.pop("plugins", ())
-    for name in settings.keys() - {*allowed} if allowed else ():
-        raise unknown("setting", name, allowed)
-    inputs: dict[str, Any] = {}
-
-    def source(value: Any, kind: str) -> Any:
-        if value is None or isinstance(value, str | os.PathLike):
-            return value
-        if not isinstance(value, Model):
-            value = with_keys(Melodies.of(value))
-            if not len(value) or (kind == "corpus" and not value.lengths.all()):
-                raise UserError(f"The {kind} is empty, or has a melody with no notes.")
-        inputs[name := f"inputs/{kind}-{len(inputs) + 1}.npz"] = value
-        return name
-
-    def sources(value: Any, kind: str) -> list[Any]:
-        if isinstance(value, Mapping):
-            return [f"{safe_label(k)}={source(v, kind)}" for k, v in value.items()]
-        if isinstance(value, list | tuple) and not any(isinstance(v, Melody) for v in value):
-            if not value and kind == "corpus":
-                raise UserError("The corpus is empty.")
-            return [name for item in value for name in sources(item, kind)]
-        return [source(value, kind)]
-
-    for name, kind in (("corpus", "corpus"), ("model", "model"), ("score", "set")):
-        if settings.get(name) is not None:
-            settings[name] = sources(settings[name], kind)
-    if isinstance(settings.get("primer"), Melody | Melodies):
-        settings["primer"] = source(settings["primer"], "primer")
-    for name in ("key", "meter"):
-        if isinstance(settings.get(name), Key | Meter):
-            settings[name] = str(settings[name])
-    setup = Setup((stored or Experiment()).overridden(settings), plugins)
-    setup.inputs.update(inputs)
-    return setup

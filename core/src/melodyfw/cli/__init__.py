@@ -1,5 +1,6 @@
 """The command line: flags in, one API call, tables out."""
 
+import errno
 import gc
 import logging
 import signal
@@ -28,7 +29,11 @@ def main() -> None:
     except UserError as error:
         _fail(str(error))
     except OSError as error:
-        _fail(f"{error.strerror}: {error.filename}" if error.filename else str(error))
+        cause = f"{error.strerror}: {error.filename}" if error.filename else error.strerror or error
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        _fail(
+            f"{cause}" + ". The disk is full: free some space. Earlier runs are untouched." * full
+        )
     except MemoryError:
         _fail("Out of memory. Ask for fewer or shorter melodies, or fewer --jobs.")
     except SystemExit as stop:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from melodyfw import api
+from melodyfw import api, scaffold
 from melodyfw.cli import flags
 from melodyfw.cli.explaining import show_explanation
 from melodyfw.cli.inspection import reading_json, show_reading
@@ -17,6 +17,7 @@ from melodyfw.errors import counted
 from melodyfw.plugins.registry import Registry
 from melodyfw.plugins.specs import Report
 from melodyfw.runs.stored import Run
+from melodyfw.sweeps.stored import Sweep
 
 app = typer.Typer(
     help="Generate melodies, and judge them honestly.",
@@ -47,6 +48,7 @@ def run(
     chords: flags.Chords = None,
     constraint: flags.Constraints = None,
     seed: flags.Seed = None,
+    fit_seed: flags.FitSeed = None,
     evaluator: flags.Evaluators = None,
     enable: flags.Enable = None,
     disable: flags.Disable = None,
@@ -55,11 +57,23 @@ def run(
     save: flags.Save = None,
     out: flags.Out = None,
     only: flags.Only = None,
+    sweep: flags.Sweeps = None,
     jobs: flags.Jobs = None,
+    scheduler: flags.Scheduler = None,
     set: flags.Set = None,
 ) -> None:
     """Train, generate, score and compare. Flags that take a name or path can be repeated."""
     _show(api.run(experiment, **flags.settings(locals(), "experiment")))
+
+
+@app.command()
+def resume(
+    folder: Annotated[str, typer.Argument(help="A run or sweep that was stopped.")],
+    jobs: flags.Jobs = None,
+    scheduler: flags.Scheduler = None,
+) -> None:
+    """Go on with a run or sweep, redoing nothing that was finished."""
+    _show(api.resume(folder, jobs=jobs, scheduler=scheduler))
 
 
 @app.command()
@@ -80,6 +94,7 @@ def score(
     out: flags.Out = None,
     only: flags.Only = None,
     jobs: flags.Jobs = None,
+    scheduler: flags.Scheduler = None,
     set: flags.Set = None,
 ) -> None:
     """Score and compare any melodies."""
@@ -107,6 +122,7 @@ def train(
     meter: flags.Meter = None,
     only: flags.Only = None,
     jobs: flags.Jobs = None,
+    fit_seed: flags.FitSeed = None,
     set: flags.Set = None,
 ) -> None:
     """Train a model and save it, for run --model."""
@@ -207,28 +223,50 @@ def plugins(
         Console().print(describe_plugin(registry, name) if name else list_plugins(registry))
 
 
+@app.command()
+def new_plugin(
+    name: Annotated[str, typer.Argument(help="What users will call it, such as slow-waltz.")],
+    kind: Annotated[scaffold.Kind, typer.Option(help="What it is.")] = "generator",
+    out: Annotated[
+        str | None, typer.Option(metavar="DIR", help="A new folder (melodyfw-NAME).")
+    ] = None,
+) -> None:
+    """Write a package to start a plugin from, with its entry point and tests."""
+    folder = scaffold.new_plugin(name, kind, out)
+    _say(f"Wrote {folder}. Its README says how to use it. To install and test it:")
+    _say(f'cd {shlex.quote(str(folder))} && pip install -e ".[test]" && pytest')
+
+
 def _say(line: str) -> None:
     """Unwrapped, so that a path or a command can be copied."""
     print(plain(line))
 
 
-def _show(run: Run) -> None:
+def _show(run: Run | Sweep) -> None:
     console = Console()
     console.print(run)
     for shown in run.reports.values():
         if shown is not None:
-            console.print("", plain(shown) if isinstance(shown, str) else shown)
-    _say(f"\nThe run is in {run.folder}")
-    saved = run.manifest["saved"]
-    partly = any(
-        about["count"] > saved["count"]
-        for about in run.manifest["sets"].values()
-        if "real" not in about
-    )
-    for name in saved["formats"] if saved["count"] else ():
-        which = f"The first {saved['count']:,} melodies of each set" if partly else "Its melodies"
-        _say(f"{which} are in {run.folder / name}")
-    if len(run.entrants) > 1 and run.measures and not run.reports:
+            console.print()
+            console.print(plain(shown) if isinstance(shown, str) else shown)
+    if isinstance(run, Sweep):
+        _say(
+            f"\nEvery score is in {run.folder / 'scores.csv'}, and each run in "
+            f"{run.folder / 'cells'}"
+        )
+        several = len(run.conditions) > 1
+    else:
+        _say(f"\nThe run is in {run.folder}")
+        saved, several = run.manifest["saved"], len(run.entrants) > 1
+        partly = any(
+            run.manifest["sets"][label]["count"] > saved["count"] for label in run.entrants
+        )
+        for name in saved["formats"] if saved["count"] else ():
+            which = (
+                f"The first {saved['count']:,} melodies of each set" if partly else "Its melodies"
+            )
+            _say(f"{which} are in {run.folder / name}")
+    if several and run.measures and not run.reports:
         for name in Registry().defaults(Report):
             command = shlex.join(["melodyfw", "report", str(run.folder), "--report", name])
             _say(f"To see whether the differences are real: {command}")

@@ -41,6 +41,9 @@ Formats = Annotated[list[str] | None, _flag("format", "NAME", "Output")]
 Save = Annotated[str | None, _flag("save", "N|all", "Output")]
 Out = Annotated[str | None, _flag("out", "DIR", "Output")]
 Jobs = Annotated[int | None, _flag("jobs", "N", "Options")]
+FitSeed = Annotated[int | None, _flag("fit_seed", "N", "Models")]
+Scheduler = Annotated[str | None, _flag("scheduler", "ADDRESS", "Options")]
+Sweeps = Annotated[list[str] | None, _flag("sweep", "NAME=VALUES", "Options")]
 Set = Annotated[list[str] | None, _flag("set", "SETTING", "Options")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 
@@ -57,7 +60,23 @@ def settings(flags: dict[str, Any], *arguments: str) -> dict[str, Any]:
         if not (equals and dot):
             raise UserError(f"--set {text} is not NAME.OPTION=VALUE, as in markov.order=3.")
         options.setdefault(name, {})[option] = _value(value.strip())
+    if texts := given.pop("sweep", None):
+        given["sweep"] = dict(map(_swept, texts))
+        if len(given["sweep"]) < len(texts):
+            raise UserError(
+                "One setting is swept twice. Give all its values at once, as in seed=1,2,3."
+            )
     return given | {"set": options}
+
+
+def _swept(text: str) -> tuple[str, list[Any]]:
+    name, equals, values = text.partition("=")
+    if not equals:
+        raise UserError(f"--sweep {text} is not NAME=VALUE,VALUE, as in seed=1,2,3.")
+    is_text = name.strip() in ("corpus", "primer")
+    return name.strip(), [
+        one.strip() if is_text else _value(one.strip()) for one in values.split(",")
+    ]
 
 
 def _value(text: str) -> Any:

@@ -15,6 +15,7 @@ from melodyfw.plugins.specs import KINDS, Format, Spec
 _TOLD = (
     "supports",
     "tokeniser",
+    "any_tokeniser",
     "preset",
     "loses",
     "unit",

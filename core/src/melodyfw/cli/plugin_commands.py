@@ -7,7 +7,11 @@ from melodyfw.plugins.specs import Command
 
 
 def add_plugin_commands(app: Typer, words: list[str]) -> None:
-    ours = {command.callback.__name__ for command in app.registered_commands if command.callback}
+    ours = {
+        command.callback.__name__.replace("_", "-")
+        for command in app.registered_commands
+        if command.callback
+    }
     if words and words[0] in ours:
         return
     registry = Registry()

@@ -20,7 +20,7 @@ from melodyfw.music.time import QUARTER
 from melodyfw.plugins.protocols import File, Skipped
 from melodyfw.plugins.registry import Registry
 from melodyfw.plugins.specs import Format
-from melodyfw.workers import in_order
+from melodyfw.workers.pool import in_order
 
 MAX_BYTES = 50_000_000
 MAX_NOTES = 100_000

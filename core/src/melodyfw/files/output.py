@@ -1,6 +1,9 @@
 """Writing files so that nothing is lost."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from melodyfw.errors import UserError
 from melodyfw.files.sources import exists
@@ -24,8 +27,28 @@ def write_new(path: Path, data: bytes) -> None:
         raise
 
 
-def replace_text(path: Path, text: str) -> None:
+def write_file(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
     """Leaves the old file or the new one, never half of either."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{path.name}.partial")
-    draft.write_text(text, "utf-8", errors="replace", newline="")
-    draft.replace(path)
+    try:
+        with draft.open("wb") as file:
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def replace_bytes(path: Path, data: bytes) -> None:
+    with replacing(path) as file:
+        file.write(data)
+
+
+def replace_text(path: Path, text: str) -> None:
+    replace_bytes(path, text.encode(errors="replace"))

@@ -36,11 +36,11 @@ def exists(source: str | Path) -> bool:
 
 def pinned(source: str) -> str:
     """The source, written so that it means the same from any folder."""
-    if exists(source):
+    if exists(source := os.path.expanduser(source)):  # noqa: PTH111 - as in find_files
         return str(Path(source).absolute())
     if is_glob(source):
         return str(Path(glob.escape(str(Path.cwd())), source))
-    return source if ":" in source else BUILTIN + source
+    return BUILTIN + source if re.fullmatch(r"[\w-]+", source) else source
 
 
 def find_files(source: str, registry: Registry) -> Iterator[Found]:
@@ -59,7 +59,7 @@ def find_files(source: str, registry: Registry) -> Iterator[Found]:
         for match in sorted(matches, key=_natural):
             yield from _walk(match, named=False)
     elif re.fullmatch(r"[\w-]+", name):
-        raise UserError(f"There is no file or folder {source}. {unknown('corpus', name, names)}")
+        raise UserError(f"There is no file or folder {name}. {unknown('corpus', name, names)}")
     else:
         raise UserError(f"There is no file or folder {source!r}.")
 
@@ -72,6 +72,8 @@ def _walk(top: str, named: bool) -> Iterator[Found]:
     if is_run(top):  # not its corpus, nor its saved files over again
         if not exists(Path(top, "scores.csv")):
             raise UserError(f"The run in {top} did not finish.")
+        if exists(cells := Path(top, "cells")):
+            raise UserError(f"{top} is a sweep. Name one of its runs, in {cells}.")
         for one in sorted(Path(top, "melodies").iterdir()):
             yield from _walk(str(one), named=False) if one.name != "held-out" else ()
         return

@@ -7,10 +7,11 @@ import numpy as np
 from attrs import field, frozen
 
 from melodyfw.constraints.rules import Constraint
+from melodyfw.errors import UserError
 from melodyfw.music.batch import Melodies
 from melodyfw.music.chords import Progression
 from melodyfw.music.key import Key
-from melodyfw.music.melody import Header, Melody
+from melodyfw.music.melody import Header, Melody, Note
 from melodyfw.music.ragged import Floats, Ints
 from melodyfw.music.time import Meter
 
@@ -48,6 +49,8 @@ class Training:
     """Every tune that may be learnt from, as it was read, in its own key."""
     held_out: Melodies | None = None
     """Not to be learnt from. A limit on copying covers these too."""
+    seed: int = 0
+    """For any chance in fitting."""
 
 
 class Scoring(Protocol):
@@ -97,6 +100,24 @@ class Request:
     @property
     def header(self) -> Header:
         return Header(key=self.key, meter=self.meter, tempo=self.tempo)
+
+    def melody(self, notes: Iterable[tuple[int | None, int]]) -> Melody:
+        """The primer, and then as many of `notes` as the length or the bars take.
+
+        Each is a MIDI number, or None for a rest, with a duration in ticks. They may be endless.
+        """
+        line, time = list(self.primer.notes if self.primer else ()), self.start
+        for pitch, duration in notes:
+            if duration <= 0:
+                raise UserError(f"A note's duration is {duration}. Give ticks, as in QUARTER // 2.")
+            if pitch is not None:
+                line.append(
+                    Note(pitch, time, min(duration, (self.ticks or time + duration) - time))
+                )
+            time += duration
+            if time >= self.ticks if self.ticks else len(line) == self.length:
+                break
+        return Melody.under(self.header, line)
 
 
 @frozen

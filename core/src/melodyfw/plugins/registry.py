@@ -1,10 +1,11 @@
 """Finds the installed plugins, one by one, so that a broken one harms no other."""
 
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
-from importlib.metadata import entry_points
+from importlib.metadata import entry_points, version
 from typing import NamedTuple, TypeVar
 
 import pluggy
@@ -14,6 +15,8 @@ from melodyfw.plugins import hooks
 from melodyfw.plugins.specs import KINDS, Spec
 
 S = TypeVar("S", bound=Spec)
+
+CORE = "melodyfw-core"
 
 
 class Installed(NamedTuple):
@@ -44,16 +47,45 @@ def _specs(plugin: object, distribution: str, version: str) -> list[Installed]:
 
 
 @cache
-def _discovered(search_path: tuple[str, ...]) -> tuple[list[Installed], list[Broken]]:
+def _core_version() -> str:
+    return version(CORE)
+
+
+def _check_built_for_this_core(requirements: Iterable[str]) -> None:
+    """pip only warns when an upgrade leaves a plugin behind."""
+    for text in requirements:
+        if (
+            re.match(r"(?i)melodyfw([-_.]core)?(?![\w.-])", text)
+            and text != f"{CORE}=={_core_version()}"
+        ):
+            from packaging.requirements import Requirement
+
+            needed = Requirement(text)
+            applies = not needed.marker or needed.marker.evaluate({"extra": ""})
+            if applies and not needed.specifier.contains(_core_version(), prereleases=True):
+                raise UserError(
+                    f"it was built for {needed.name} {needed.specifier}, and this is "
+                    f"{_core_version()}; "
+                    "install versions that match"
+                )
+
+
+@cache
+def _discovered(search_path: tuple[str, ...]) -> tuple[list[Installed], list[Broken], list[object]]:
     """Once for a process, as it takes longer than many a job."""
-    found, broken = [], []
+    found, broken, modules, packages = [], [], [], cache(lambda distribution: distribution.metadata)
     for point in entry_points(group="melodyfw"):
-        package = point.dist.metadata if point.dist else {"Name": "unknown", "Version": ""}
+        package = packages(point.dist)
         try:
-            found += _specs(point.load(), package["Name"], package["Version"])
+            _check_built_for_this_core(package.get_all("Requires-Dist", ()))
+            found += _specs(module := point.load(), package["Name"], package["Version"])
+            modules.append(module)
         except (Exception, SystemExit) as error:
-            broken.append(Broken(point.name, package["Name"], f"{type(error).__name__}: {error}"))
-    return found, broken
+            reason = (
+                str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
+            )
+            broken.append(Broken(point.name, package["Name"], reason))
+    return found, broken, modules
 
 
 class Registry:
@@ -61,9 +93,12 @@ class Registry:
 
     def __init__(self, extra: Iterable[object] = ()) -> None:
         self._by_name: dict[str, list[Installed]] = defaultdict(list)
-        found, self.broken = _discovered(tuple(sys.path))
+        found, self.broken, modules = _discovered(tuple(sys.path))
         for plugin in extra:
-            found = found + _specs(plugin, getattr(plugin, "__name__", type(plugin).__name__), "")
+            if not any(plugin is known for known in modules):  # it may be installed as well
+                found = found + _specs(
+                    plugin, getattr(plugin, "__name__", type(plugin).__name__), ""
+                )
         for entry in found:
             self._by_name[entry.spec.name].append(entry)
 
@@ -99,5 +134,12 @@ class Registry:
             message += f"\nIt may be in the plugin {failure}"
         raise UserError(message)
 
-    def versions(self) -> dict[str, str]:
-        return dict(sorted((entry.distribution, entry.version) for entry in self.installed()))
+    def versions(self, names: Iterable[str] | None = None) -> dict[str, str]:
+        """Of every distribution, or of core and those that hold `names`."""
+        entries = self.installed() if names is None else [self._by_name[name][0] for name in names]
+        found = {entry.distribution: entry.version for entry in entries if entry.version}
+        return dict(sorted((found | {CORE: _core_version()}).items()))
+
+
+def specs_of(plugin: object) -> list[Spec]:
+    return [entry.spec for entry in _specs(plugin, "", "")]

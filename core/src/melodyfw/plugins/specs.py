@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal, TypeAlias
 from attrs import field, frozen
 
 from melodyfw.errors import UserError
+from melodyfw.music.time import Meter
 from melodyfw.plugins.options import NoOptions
 
 Code: TypeAlias = Callable[..., Any] | str
@@ -43,12 +44,16 @@ class Generator(Spec):
     model: Code
     supports: tuple[str, ...] = ("length",)
     """The parts of a request that it honours, besides count, key, metre and tempo."""
+    meters: Callable[[Meter], bool] | None = None
+    """Whether it can write in a metre, if it cannot in all."""
     in_bars: bool = False
     """It thinks in bars, so a run with it defaults to eight bars and the folk tunes."""
     chunk: int = 8192
     """The most melodies to ask of it at once. A slow one asks for fewer, to share out its work."""
     tokeniser: str | None = None
     """Its usual tokeniser; None if it works on notes and takes no tokeniser."""
+    any_tokeniser: bool = True
+    """Otherwise it takes only its usual one."""
     preset: Mapping[str, Any] = field(factory=dict)
     """Options that this name fixes."""
     predictor: Code | None = None
@@ -102,6 +107,8 @@ class Report(Spec):
     write: Code
     evaluators: tuple[str, ...] = ()
     """Those that it is best with. If installed, they join a run that names no evaluator."""
+    write_sweep: Code | None = None
+    """The same for a `Sweep`, if it can report on one."""
 
 
 @frozen(kw_only=True)

@@ -19,7 +19,7 @@ from melodyfw.runs.holdout import FEWEST_TUNES, LABEL, MOST_EXCERPTS, Shape, rea
 from melodyfw.runs.scoring import Scorer
 from melodyfw.runs.sets import MelodySet, Sets
 from melodyfw.runs.stored import chunk_path, read_stored
-from melodyfw.workers import Progress
+from melodyfw.workers.progress import Progress
 
 _FEWEST_FAMILIES, _FEWEST_EXCERPTS, _ROW = 5, 20, 200
 
@@ -65,15 +65,13 @@ class Judge:
         if not (corpus := self.sets.corpus):
             return dict.fromkeys(("corpus", "held-out"), "there is no --corpus to compare with")
         if not self.shape:
-            (
+            cause = (
                 f"which takes {FEWEST_TUNES}"
                 if len(corpus) < FEWEST_TUNES
                 else "as --held-out is too low, or a model learnt it all"
             )
-            return {
-                "held-out": f"none of the corpus ({counted(len(corpus), 'tune')}) is held out, "
-                "{cause}"
-            }
+            size = counted(len(corpus), "tune")
+            return {"held-out": f"none of the corpus ({size}) is held out, {cause}"}
         if not _enough(self.real):
             return {"held-out": "too few held-out tunes are of this length, mode and metre"}
         return {}

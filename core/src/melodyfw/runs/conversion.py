@@ -10,7 +10,7 @@ from melodyfw.music.batch import Melodies
 from melodyfw.plugins.specs import Format
 from melodyfw.runs.experiment import safe_label
 from melodyfw.runs.setup import Setup
-from melodyfw.workers import in_order
+from melodyfw.workers.pool import in_order
 
 
 def target_format(setup: Setup, target: Path) -> tuple[Format, Any]:

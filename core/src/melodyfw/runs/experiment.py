@@ -1,16 +1,18 @@
 """The settings of a run. Files, flags and Python use the same names."""
 
 import glob
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 import attrs
+import numpy as np
 from attrs import evolve, frozen
 
 from melodyfw.constraints.words import constraint_name
-from melodyfw.errors import UserError, at
+from melodyfw.errors import UserError, at, unknown
 from melodyfw.files.settings import read_toml
 from melodyfw.files.sources import exists, is_glob
 from melodyfw.music.time import FASTEST, SLOWEST
@@ -18,12 +20,17 @@ from melodyfw.plugins.options import option, structure
 
 Names = tuple[str, ...]
 
+_SWEPT = (
+    *("seed", "corpus", "only", "held_out", "tokeniser", "count", "length", "bars"),
+    *("key", "meter", "tempo", "primer", "chords", "constraint"),
+)
+
 
 @frozen(kw_only=True)
 class Experiment:
     """None stands for a default that depends on the plugins or the corpus."""
 
-    generator: Names = option((), "A generator, or LABEL=GENERATOR to run one twice.")
+    generator: Names = option((), "A generator, all, or LABEL=GENERATOR to run one twice.")
     model: Names = option((), "A file from `melodyfw train`, or LABEL=FILE.")
     score: Names = option((), "Melodies to score instead of generating: PATH or LABEL=PATH.")
     corpus: Names = option((), "Tunes to learn from: a file, folder, glob or built-in name.")
@@ -48,17 +55,42 @@ class Experiment:
     format: Names | None = option(None, "How to save melodies (midi).")
     save: int | Literal["all"] = option(100, "Files to save of each set: a number, or all.", 0)
     seed: int | None = option(None, "Makes the run repeatable (a new one).", 0, 2**63 - 1)
+    fit_seed: int | None = option(None, "Seeds any chance in training (0).", 0, 2**63 - 1)
+    scheduler: str | None = option(None, "The address of a Dask cluster to work on.")
     jobs: int | None = option(None, "Processes (one; every core for long work).", 1, 1024)
     out: str | None = option(None, "The run's folder (a new one under runs/).")
     set: dict[str, dict[str, Any]] = attrs.field(
         factory=dict, metadata={"help": "A plugin's option, as NAME.OPTION=VALUE."}
     )
 
+    sweep: dict[str, tuple[Any, ...]] = attrs.field(
+        factory=dict, metadata={"help": "Run with each value, as seed=1,2,3 or markov.order=1,2."}
+    )
+
     def __attrs_post_init__(self) -> None:
+        if self.jobs and self.scheduler:
+            raise UserError("Give --jobs or --scheduler, not both.")
+        for name, values in self.sweep.items():
+            if "." not in name and name not in _SWEPT:
+                raise unknown("setting to sweep", name, (*_SWEPT, "NAME.OPTION"))
+            if not values:
+                raise UserError(f"The sweep has no values for {name}.")
+        if both := sorted(self.sweep.keys() & self._fixed()):
+            raise UserError(f"{both[0]} is both set and swept. Keep one.")
+        if {"length", "bars"} <= self.sweep.keys():
+            raise UserError("Sweep a length in notes or in bars, not both.")
         if self.length and self.bars:
             raise UserError("Give a length in notes or in bars, not both.")
         if both := sorted({*self.enable} & {*self.disable}):
             raise UserError(f"{both[0]} is both enabled and disabled. Choose one.")
+
+    def _fixed(self) -> frozenset[str]:
+        """What cannot be swept too. Constraints can, as the swept ones join the others."""
+        names = {name for name in _SWEPT if getattr(self, name) not in (None, ())} - {"constraint"}
+        options = {f"{name}.{key}" for name, values in self.set.items() for key in values}
+        return frozenset(
+            [*names, *options, *(("length", "bars") if self.length or self.bars else ())]
+        )
 
     def overridden(self, settings: Mapping[str, Any]) -> "Experiment":
         """Later settings win, over their opposites too. Options merge one by one."""
@@ -78,8 +110,32 @@ class Experiment:
             values.pop("tokeniser", None)
         for name, values in later.set.items():
             options.setdefault(name, {}).update(values)
-        changes["set"] = options
+        if later.jobs or later.scheduler:
+            changes |= {"jobs": later.jobs, "scheduler": later.scheduler}
+        for name, _, key in (text.partition(".") for text in later.sweep):
+            if key:
+                options.get(name, {}).pop(key, None)
+            elif name != "constraint":
+                names = ("length", "bars") if name in ("length", "bars") else (name,)
+                changes |= {one: getattr(Experiment(), one) for one in names}
+        swept = {name: values for name, values in self.sweep.items() if name not in later._fixed()}
+        changes["set"], changes["sweep"] = options, swept | later.sweep
         return evolve(self, **changes)
+
+    def with_paths(self, tunes: Callable[[str], str], primer: Callable[[str], str]) -> "Experiment":
+        """With each source of a corpus, and each primer, rewritten."""
+
+        def each(change: Callable[[str], str], value: Any) -> Any:
+            if isinstance(value, list | tuple):
+                return tuple(each(change, one) for one in value)
+            return change(os.fspath(value)) if isinstance(value, str | os.PathLike) else value
+
+        changes = {"corpus": tunes, "primer": primer}
+        swept = {
+            name: each(changes[name], self.sweep[name]) for name in self.sweep if name in changes
+        }
+        fixed = {name: each(change, getattr(self, name)) for name, change in changes.items()}
+        return evolve(self, **fixed, sweep=self.sweep | swept)
 
     def to_toml(self) -> str:
         import tomli_w
@@ -96,7 +152,28 @@ def _experiment(settings: Mapping[str, Any]) -> Experiment:
         lists = {name: v if isinstance(v, list | tuple) else [v] for name, v in table.items()}
         texts = [f"{name}={value}" for name, values in lists.items() for value in values]
         settings = {**settings, "constraint": texts}
+    if isinstance(table := settings.get("sweep"), Mapping):
+        settings = {**settings, "sweep": dict(_factors(table))}
     return structure(Experiment, settings)
+
+
+def _factors(table: Mapping[str, Any], owner: str = "") -> Iterator[tuple[str, Any]]:
+    """TOML reads markov.order as a table in a table. Python may give a range, or an array."""
+    for key, values in table.items():
+        name = f"{owner}{key}".removeprefix("set.")
+        if isinstance(values, Mapping):
+            yield from _factors(values, f"{name}.")
+        else:
+            listed = (
+                np.asarray(values).tolist() if isinstance(values, range | np.ndarray) else values
+            )
+            yield name if "." in name else name.replace("-", "_"), listed
+
+
+def setting(name: str, value: Any) -> dict[str, Any]:
+    """A swept name and one of its values, as settings."""
+    plugin, _, key = name.partition(".")
+    return {"set": {plugin: {key: value}}} if key else {name: value}
 
 
 def read_experiment(path: Path) -> Experiment:
@@ -113,13 +190,12 @@ def read_experiment(path: Path) -> Experiment:
         label, rest = split_label(source)
         return f"{label}={beside(rest)}" if label else beside(source)
 
-    primer = experiment.primer
     return evolve(
-        experiment,
-        corpus=tuple(map(beside, experiment.corpus)),
+        experiment.with_paths(
+            beside, lambda text: str(path.parent / text) if exists(path.parent / text) else text
+        ),
         model=tuple(map(labelled, experiment.model)),
         score=tuple(map(labelled, experiment.score)),
-        primer=str(path.parent / primer) if primer and exists(path.parent / primer) else primer,
         out=experiment.out and str(path.parent / Path(experiment.out).expanduser()),
     )
 

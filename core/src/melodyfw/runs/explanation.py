@@ -3,8 +3,6 @@
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from attrs import evolve
-
 from melodyfw.errors import UserError
 from melodyfw.music.batch import Melodies
 from melodyfw.music.melody import Melody
@@ -13,12 +11,13 @@ from melodyfw.music.ragged import Floats
 from melodyfw.music.time import quarters_text
 from melodyfw.plugins.judging import Blame, Reference
 from melodyfw.plugins.protocols import Reason, Request
+from melodyfw.plugins.specs import Criterion
 from melodyfw.runs.experiment import read_experiment
 from melodyfw.runs.holdout import Split
-from melodyfw.runs.model import Model
+from melodyfw.runs.model import Model, stored_model
 from melodyfw.runs.request import make_request
-from melodyfw.runs.scoring import Scorer
-from melodyfw.runs.sets import MelodySet, Sets, stored_model
+from melodyfw.runs.scoring import Gauge, Scorer
+from melodyfw.runs.sets import MelodySet, Sets
 from melodyfw.runs.setup import Setup
 from melodyfw.runs.stored import Run
 from melodyfw.runs.training import select_tunes
@@ -40,7 +39,7 @@ class Explanation(NamedTuple):
 
 
 class Hindsight:
-    """A run's criteria and models, set up again as they were."""
+    """A run's criteria and models, set up again as they were, if they are still installed."""
 
     def __init__(self, run: Run) -> None:
         self.run, self.model, self.scorer = run, cache(self._model), cache(self._scorer)
@@ -50,7 +49,7 @@ class Hindsight:
         return Setup(read_experiment(self.run.folder / "experiment.toml"), self.run.plugins)
 
     def _model(self, label: str) -> Model | None:
-        return stored_model(self.run.folder, label, self.setup)
+        return stored_model(self.run.folder, label, self.setup.registry)
 
     def _request(self, model: Model) -> Request:
         return make_request(self.setup, model.corpus, [model.recipe.generator])
@@ -79,14 +78,21 @@ class Hindsight:
                 .reference(each[label])
             )
 
-        scorer = Scorer.of(self.setup).per("melody")
-        kept = tuple(
-            gauge for gauge in scorer.criteria if gauge.spec.name in run.manifest["criteria"]
-        )
-        return evolve(scorer, criteria=kept).calibrated(cache(reference))
+        specs = (spec for spec in self.setup.registry.all(Criterion) if spec.per == "melody")
+        gauges = {
+            s.name: Gauge(s, self.setup.options(s))
+            for s in specs
+            if s.name in run.manifest["criteria"]
+        }
+        kept = tuple(gauges[name] for name in run.manifest["criteria"] if name in gauges)
+        return Scorer(kept, run.manifest["evaluators"], ()).calibrated(cache(reference))
 
     def measure(self, label: str, melodies: Melodies) -> dict[str, Floats]:
         """Scores other melodies as the run scored this set."""
+        for name in (m.name for m in self.run.measures if m.name not in self.scorer(label).columns):
+            raise UserError(
+                f"This takes the run's criterion {name}, whose plugin is not installed."
+            )
         return self.scorer(label)(melodies)
 
     def describe(self, label: str) -> str:

@@ -1,80 +1,111 @@
-"""Writes a run's folder. Only the manifest's last word, "finished", makes it a result."""
+"""The folder of a run or sweep. Only the manifest's last word, "finished", makes it a result."""
 
 import json
+import logging
+import sqlite3
 import time
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from melodyfw.errors import UserError
 from melodyfw.files import archive
-from melodyfw.files.output import replace_text
-from melodyfw.files.sources import exists
-from melodyfw.runs.stored import chunk_path
-from melodyfw.runs.work import Result
+from melodyfw.files.output import replace_text, write_file
+from melodyfw.files.sources import exists, is_run
+from melodyfw.runs.experiment import Experiment
+from melodyfw.runs.model import Model
+from melodyfw.runs.stored import read_manifest, to_resume
 
 
-def check_free(out: Path) -> None:
-    if exists(out) and (not out.is_dir() or any(out.iterdir())):
-        raise UserError(f"{out} exists, and a run never overwrites. Choose another --out.")
-
-
-def claim_folder(out: Path | None, experiment: str) -> Path:
-    """Creates the folder with its experiment file, which no second run can then create."""
-    stamp = time.strftime("%Y-%m-%d-%H%M%S")
-    for attempt in count(1):
-        folder = out or Path("runs", stamp if attempt == 1 else f"{stamp}-{attempt}")
-        if out:
-            check_free(out)
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            with (folder / "experiment.toml").open("x", encoding="utf-8", errors="replace") as file:
-                file.write(experiment)
-            break
-        except FileExistsError:
-            continue
+def free_folder(out: str | Path | None) -> Path | None:
+    """None leaves the choice to `claim_folder`."""
+    if not out:
+        return None
+    if exists(folder := Path(out).expanduser()) and (not folder.is_dir() or any(folder.iterdir())):
+        stopped = is_run(folder) and read_manifest(folder)["status"] != "finished"
+        raise UserError(
+            f"{folder} exists, and a run never overwrites. Choose another --out."
+            + f" It holds unfinished work. {to_resume(folder)}" * stopped
+        )
     return folder
 
 
-def write_manifest(folder: Path, manifest: dict[str, Any], status: str) -> None:
-    manifest["status"] = status
-    replace_text(folder / "manifest.json", json.dumps(manifest, indent=2) + "\n")
+def claim_folder(out: Path | None, experiment: Experiment, inputs: Mapping[str, Any]) -> Path:
+    """Creates the folder with its experiment file, which no second run can then create."""
+    stamp, text = time.strftime("%Y-%m-%d-%H%M%S"), experiment.to_toml()
+    for attempt in count(1):
+        folder = free_folder(out) or Path("runs", stamp if attempt == 1 else f"{stamp}-{attempt}")
+        folder.mkdir(parents=True, exist_ok=True)
+        with (
+            suppress(FileExistsError),
+            (folder / "experiment.toml").open("x", encoding="utf-8", errors="replace") as file,
+        ):
+            file.write(text)
+            break
+    for name, given in inputs.items():
+        if name in text:
+            data = given.to_bytes() if isinstance(given, Model) else archive.pack("melodies", given)
+            write_file(folder / name, data)
+    return folder
 
 
-def write_file(path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(data)
+def manifest_head(kind: str, fingerprint: str) -> dict[str, Any]:
+    return {
+        "format": archive.FORMAT_VERSION,
+        "kind": kind,
+        "status": "running",
+        "started": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
+        "fingerprint": fingerprint,
+    }
 
 
-def write_results(
-    folder: Path, sets: dict[str, dict[str, Any]], columns: list[str], results: Iterable[Result]
-) -> None:
-    """Stores chunks as they come, and adds their tallies to the manifest's `sets`."""
-    scores = {label: {name: np.empty(s["count"]) for name in columns} for label, s in sets.items()}
-    curves: dict[str, dict[str, Any]] = {label: {} for label in sets}
-    table = folder / "scores.csv.partial"
-    with table.open("wb") as rows:
-        rows.write(",".join(["generator", "melody", *columns]).encode() + b"\n")
-        for result in results:
-            label, number, start = result.place
-            rows.write(result.rows)
-            write_file(chunk_path(folder, label, number), result.stored)
-            for name, data in result.files.items():
-                write_file(folder / name, data)
-            for name, column in result.scores.items():
-                scores[label][name][start : start + len(column)] = column
-            sets[label].setdefault("tallies", Counter()).update(result.tallies)
-            for name, curve in result.curves.items():
-                share = sets[label]["chunks"][number] / sets[label]["count"]
-                curves[label][name] = curves[label].get(name, 0) + share * curve
-    if any(curves.values()):
-        lists = {
-            k: {name: c.round(6).tolist() for name, c in some.items()} for k, some in curves.items()
-        }
-        replace_text(folder / "curves.json", json.dumps(lists) + "\n")
-    archive.save(folder / "scores.npz", "scores", scores)
-    table.replace(folder / "scores.csv")
+def unchanged(folder: Path, manifest: dict[str, Any], fingerprint: str) -> dict[str, Any]:
+    if manifest["fingerprint"] != fingerprint:
+        raise UserError(
+            f"The tunes or the installed versions have changed since {folder} began, so its parts "
+            "would not match. Restore them, or begin again: melodyfw run "
+            f"{folder / 'experiment.toml'}"
+        )
+    return manifest
+
+
+@contextmanager
+def under_way(folder: Path, manifest: dict[str, Any], inner: bool = False) -> Iterator[None]:
+    """Keeps any other process out of the folder, and the manifest's status true.
+
+    An `inner` run is resumed as part of its sweep.
+    """
+
+    def mark(status: str) -> None:
+        manifest["status"] = status
+        replace_text(folder / "manifest.json", json.dumps(manifest, indent=2) + "\n")
+
+    with _locked(folder):
+        if is_run(folder) and read_manifest(folder)["status"] == "finished":
+            raise UserError(f"Another process has just finished {folder}.")
+        mark("running")
+        try:
+            yield
+            mark("finished")
+        except BaseException as error:
+            with suppress(OSError):
+                mark("interrupted" if isinstance(error, KeyboardInterrupt) else "failed")
+            if not inner:
+                logging.getLogger("melodyfw").warning("What is done is kept. %s", to_resume(folder))
+            raise
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """SQLite's is the standard library's one portable lock that ends with its process."""
+    with closing(sqlite3.connect(folder / ".lock", timeout=0)) as lock:
+        try:
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                raise UserError(f"Another process is still working in {folder}.") from None
+        yield
+    (folder / ".lock").unlink(missing_ok=True)

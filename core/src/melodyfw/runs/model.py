@@ -34,13 +34,14 @@ class Recipe:
     options: Any
     tokeniser: Tokeniser | None = None
     tokeniser_options: Any = None
+    seed: int = 0
 
     @classmethod
     def named(cls, setup: Setup, text: str) -> "Recipe":
         """From "markov2" or "deep=markov"."""
         label, name = split_label(text)
         spec, label = setup.registry.get(Generator, name), label or name
-        given = setup.given(label)
+        given, seed = setup.given(label), setup.experiment.fit_seed or 0
         tokeniser = given.pop("tokeniser", setup.experiment.tokeniser)
         if fixed := sorted(given.keys() & spec.preset.keys()):
             raise UserError(
@@ -58,11 +59,13 @@ class Recipe:
                     "each "
                     f"other generator instead, as in --set markov2.tokeniser={tokeniser}."
                 )
-            return cls(label, spec, options)
+            return cls(label, spec, options, seed=seed)
         tokeniser = checked(f"{label}.tokeniser", tokeniser or spec.tokeniser, str)
+        if tokeniser != spec.tokeniser and not spec.any_tokeniser:
+            raise UserError(f"{name} takes only the tokeniser {spec.tokeniser}, not {tokeniser}.")
         setup.resolved[label]["tokeniser"] = tokeniser
         codec = setup.registry.get(Tokeniser, tokeniser)
-        return cls(label, spec, options, codec, setup.options(codec))
+        return cls(label, spec, options, codec, setup.options(codec), seed)
 
     def fit(
         self, corpus: Melodies, split: Split, corpus_name: str, key: Key, meter: Meter
@@ -73,7 +76,7 @@ class Recipe:
         held = corpus[split.held] if split.held.any() else None
         with at(self.label):
             sampler = self.sampler_class().fit(
-                Training(tunes, key, meter, codec, training, held), self.options
+                Training(tunes, key, meter, codec, training, held, self.seed), self.options
             )
         kept_back = f"{len(held):,} of the corpus held out" if held else ""
         selection = "; ".join(filter(None, (selection, kept_back, getattr(sampler, "remark", ""))))
@@ -89,6 +92,7 @@ class Recipe:
         return {
             "label": self.label,
             "generator": self.generator.name,
+            "fit_seed": self.seed,
             "options": settings_of(self.options),
             "tokeniser": self.tokeniser and self.tokeniser.name,
             "tokeniser_options": self.tokeniser and settings_of(self.tokeniser_options),
@@ -97,7 +101,12 @@ class Recipe:
     @classmethod
     def from_json(cls, data: dict[str, Any], registry: Registry) -> "Recipe":
         spec = registry.get(Generator, data["generator"])
-        recipe = cls(data["label"], spec, structure(spec.options, data["options"], spec.name))
+        recipe = cls(
+            data["label"],
+            spec,
+            structure(spec.options, data["options"], spec.name),
+            seed=data["fit_seed"],
+        )
         if not data["tokeniser"]:
             return recipe
         codec = registry.get(Tokeniser, data["tokeniser"])
@@ -135,7 +144,12 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Never overwrites a file."""
-        write_new(Path(path), self.to_bytes())
+        try:
+            write_new(Path(path), self.to_bytes())
+        except TypeError as error:
+            raise UserError(
+                f"The model of {self.recipe.generator.name} cannot be saved: {error}."
+            ) from None
 
 
 _PLAIN_FIELDS = ("corpus", "corpus_name", "trained_on", "selection")
@@ -147,9 +161,17 @@ def load_model(path: str | os.PathLike[str], plugins: Iterable[object] | Registr
     with at(path):
         content = archive.unpack("model", Path(path).expanduser())
         recipe = Recipe.from_json(content["recipe"], registry)
+        converter, kind = _converter(recipe), recipe.sampler_class()
+        try:
+            sampler = converter.structure(content["sampler"], kind)
+        except Exception as error:
+            raise UserError(
+                f"Its fields do not fit the installed {recipe.generator.name} ({error}). "
+                "Install the version that trained it, or train it again."
+            ) from error
         return Model(
             recipe=recipe,
-            sampler=_converter(recipe).structure(content["sampler"], recipe.sampler_class()),
+            sampler=sampler,
             split=Split(*content["split"]),
             key=Key.parse(content["key"]),
             meter=Meter.parse(content["meter"]),
@@ -182,3 +204,11 @@ def _converter(recipe: Recipe) -> Any:
         lambda value, _: converter.structure(value, recipe.codec_class()),
     )
     return converter
+
+
+def stored_model(folder: Path, label: str, registry: Registry) -> Model | None:
+    """A run's. None for melodies from outside, or if the model's plugin is gone."""
+    try:
+        return load_model(folder / f"models/{label}.npz", registry)
+    except UserError:
+        return None

@@ -19,7 +19,7 @@ from melodyfw.music.transposition import transpose
 from melodyfw.plugins.protocols import Training
 from melodyfw.runs.holdout import Split
 from melodyfw.runs.model import Recipe
-from melodyfw.workers import in_order
+from melodyfw.workers.pool import in_order
 
 
 class Information(NamedTuple):

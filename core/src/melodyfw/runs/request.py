@@ -139,16 +139,23 @@ def _check_room(primer: Melody, request: Request, rewriting: bool) -> None:
         )
 
 
-def _check_supported(setup: Setup, spec: Generator, request: Request) -> None:
-    flags = {
+def _lacks(spec: Generator, request: Request) -> list[str]:
+    """The parts of the request that it cannot take, in words."""
+    parts = {
         part: f"--{part}"
         for part in ("length", "bars", "primer", "chords")
         if getattr(request, part)
     }
     for constraint in request.constraints:
-        flags.setdefault(constraint.name, f"the constraint {constraint.name}")
-    for part, words in flags.items():
-        if part not in spec.supports:
-            able = [other.name for other in setup.registry.all(Generator) if part in other.supports]
-            others = f"These can: {', '.join(able)}." if able else "No installed generator can."
-            raise UserError(f"{spec.name} cannot take {words}. {others}")
+        parts.setdefault(constraint.name, f"the constraint {constraint.name}")
+    lacks = [words for part, words in parts.items() if part not in spec.supports]
+    return lacks + [f"the metre {request.meter}"] * bool(
+        spec.meters and not spec.meters(request.meter)
+    )
+
+
+def _check_supported(setup: Setup, spec: Generator, request: Request) -> None:
+    if lacks := _lacks(spec, request):
+        able = [other.name for other in setup.registry.all(Generator) if not _lacks(other, request)]
+        others = f"These can: {', '.join(able)}." if able else "No installed generator can."
+        raise UserError(f"{spec.name} cannot take {' or '.join(lacks)}. {others}")

@@ -1,9 +1,8 @@
-"""Carries out an experiment. Every mistake that can be found early is found before any file."""
+"""Carries out a plan. Every mistake that can be found early is found before any file."""
 
-import logging
 import time
-from collections.abc import Iterable
-from contextlib import closing, suppress
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from functools import cache, partial
 from itertools import accumulate
 from pathlib import Path
@@ -13,32 +12,47 @@ import numpy as np
 from attrs import evolve
 
 from melodyfw.files import archive
-from melodyfw.plugins.specs import Format, Report
+from melodyfw.files.output import replace_bytes
 from melodyfw.runs import folder as writing
 from melodyfw.runs.contests import Judge
-from melodyfw.runs.model import Model
-from melodyfw.runs.sampling import new_seed
+from melodyfw.runs.journal import Journal
+from melodyfw.runs.model import stored_model
+from melodyfw.runs.plan import Plan, make_plan
 from melodyfw.runs.scoring import Scorer
-from melodyfw.runs.sets import Sets, generated_sets, recipes_of, scored_sets
+from melodyfw.runs.sets import Sets
 from melodyfw.runs.setup import Setup
-from melodyfw.runs.stored import Run, open_run
+from melodyfw.runs.stored import Run, open_run, read_manifest
 from melodyfw.runs.work import Output, Place, process
-from melodyfw.workers import in_order
+from melodyfw.workers.cluster import connected
+from melodyfw.workers.pool import Jobs, in_order
 
 
-def execute(setup: Setup, excused: Iterable[str] = ()) -> Run:
-    """`excused` names may have options without being part of the run."""
-    began, asked = time.monotonic(), setup.experiment
-    out = Path(asked.out).expanduser() if asked.out else None
-    if out:
-        writing.check_free(out)
-    recipes = [] if asked.score else recipes_of(setup)
-    scorer, formats, reports = Scorer.of(setup), _formats(setup), reports_of(setup, asked.report)
-    setup.check_all_used([*excused, *asked.disable])
-    seed = new_seed() if asked.seed is None else asked.seed
-    sets = scored_sets(setup, seed) if asked.score else generated_sets(setup, recipes, seed)
-    judge = Judge(sets := sets.unseen(), seed)
-    scorer, everyone = scorer.without(judge.lacking()), [*sets.sets, *judge.row()]
+def execute(setup: Setup, excused: Iterable[str] = (), resumed: Path | None = None) -> Run:
+    folder = resumed or writing.free_folder(setup.experiment.out)
+    plan = make_plan(setup, excused)
+    with workers_of(setup, plan.needs) as jobs:
+        folder = carry_out(plan, folder, jobs, resuming=bool(resumed))
+    return open_run(folder, setup.plugins)
+
+
+def workers_of(setup: Setup, needs: Mapping[str, str]) -> AbstractContextManager[Jobs]:
+    asked = setup.experiment
+    return nullcontext(asked.jobs) if asked.scheduler is None else connected(asked.scheduler, needs)
+
+
+def carry_out(
+    plan: Plan, folder: Path | None, jobs: Jobs, resuming: bool = False, inner: bool = False
+) -> Path:
+    began, asked, earlier = time.monotonic(), plan.experiment, None
+    if folder and resuming:
+        earlier = writing.unchanged(folder, read_manifest(folder), plan.fingerprint)
+    sets = plan.sets.trained(
+        lambda label: (
+            stored_model(folder, label, plan.setup.registry) if folder and earlier else None
+        )
+    )
+    judge = Judge(sets, sets.settings["seed"])
+    scorer, everyone = plan.scorer.without(judge.lacking()), [*sets.sets, *judge.row()]
     scorers: dict[str, Scorer] = {}
     for one in everyone:  # they differ only in the tunes that they may have copied
         shared = scorers and not any(gauge.spec.needs == "corpus" for gauge in scorer.criteria)
@@ -46,71 +60,40 @@ def execute(setup: Setup, excused: Iterable[str] = ()) -> Run:
             scorer if shared else scorer.calibrated(cache(partial(sets.reference, one)))
         )
     sets = evolve(sets, sets=everyone)
-    resolved = evolve(
-        asked,
-        **sets.settings,
-        evaluator=scorer.evaluators,
-        format=tuple(spec.name for spec, _ in formats),
-        out=None,
-        jobs=None,
-        set={name: values for name, values in setup.resolved.items() if values},
-    )
-    manifest = _manifest(setup, sets, scorer)
+    manifest = _manifest(plan, sets, scorer)
     most = max(about["count"] for about in manifest["sets"].values() if "real" not in about)
-    output = Output(formats, most if asked.save == "all" else min(asked.save, most))
-    manifest["saved"] = {"formats": resolved.format, "count": output.save}
-    folder, prepared = writing.claim_folder(out, resolved.to_toml()), time.monotonic()
-    try:
-        writing.write_manifest(folder, manifest, "running")
-        _store_inputs(folder, setup, sets)
-        _work(folder, manifest, sets, scorers, output, asked.jobs)
-        judge.findings(folder, scorers, manifest["sets"])
+    output = Output(plan.formats, most if asked.save == "all" else min(asked.save, most))
+    manifest["saved"] = {"formats": asked.format, "count": output.save}
+    if not (folder and earlier):
+        folder = writing.claim_folder(folder, asked, plan.setup.inputs)
+    prepared = time.monotonic()
+    with writing.under_way(folder, manifest, inner):
+        _store_models(folder, sets)
+        with closing(Journal(folder, manifest["sets"], scorer.per("melody").columns)) as journal:
+            _work(journal, sets, scorers, output, jobs)
+            judge.findings(folder, scorers, manifest["sets"])
+            journal.finish()
         seconds = {"preparing": prepared - began, "working": time.monotonic() - prepared}
         manifest["seconds"] = {name: round(value, 3) for name, value in seconds.items()}
-        writing.write_manifest(folder, manifest, "finished")
-    except BaseException as error:
-        status = "interrupted" if isinstance(error, KeyboardInterrupt) else "failed"
-        with suppress(OSError):
-            writing.write_manifest(folder, manifest, status)
-        logging.getLogger("melodyfw").warning("The run in %s is marked as %s.", folder, status)
-        raise
-    return write_reports(open_run(folder, setup.plugins), reports)
+    journal.discard()
+    return folder
 
 
-def _formats(setup: Setup) -> tuple[tuple[Format, Any], ...]:
-    names = setup.experiment.format
-    names = setup.registry.defaults(Format) if names is None else names
-    return tuple(map(setup.writer, dict.fromkeys(names)))
-
-
-def reports_of(setup: Setup, names: Iterable[str]) -> list[tuple[Report, Any]]:
-    specs = [setup.registry.get(Report, name) for name in dict.fromkeys(names)]
-    return [(spec, setup.options(spec)) for spec in specs]
-
-
-def write_reports(run: Run, reports: list[tuple[Report, Any]]) -> Run:
-    for spec, options in reports:
-        run.reports[spec.name] = spec.load(spec.write)(run, options)
-    return run
-
-
-def _manifest(setup: Setup, sets: Sets, scorer: Scorer) -> dict[str, Any]:
-    corpus, request = sets.corpus, sets.request
-    asked = ("count", "length", "bars", "key", "meter", "tempo", "seed")
+def _manifest(plan: Plan, sets: Sets, scorer: Scorer) -> dict[str, Any]:
+    corpus, request, asked = sets.corpus, sets.request, plan.experiment
+    parts = ("count", "length", "bars", "key", "meter", "tempo", "seed", "chords")
     return {
-        "format": archive.FORMAT_VERSION,
-        "status": "running",
-        "started": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
-        "versions": {**setup.registry.versions(), "numpy": np.__version__},
+        **writing.manifest_head("run", plan.fingerprint),
+        "versions": {**plan.setup.registry.versions(), "numpy": np.__version__},
         "corpus": corpus and {
             "name": sets.corpus_name,
             "tunes": len(corpus),
             "notes": len(corpus.pitches),
             "digest": corpus.digest(),
-            "held_out_share": sets.settings.get("held_out", setup.experiment.held_out),
+            "held_out_share": asked.held_out,
         },
-        "request": request and {name: sets.settings[name] for name in asked} | {
-            "chords": setup.experiment.chords, "constraints": setup.experiment.constraint
+        "request": request and {name: getattr(asked, name) for name in parts} | {
+            "constraints": asked.constraint
         },
         "sets": {
             one.label: {
@@ -124,36 +107,27 @@ def _manifest(setup: Setup, sets: Sets, scorer: Scorer) -> dict[str, Any]:
     }  # fmt: skip
 
 
-def _store_inputs(folder: Path, setup: Setup, sets: Sets) -> None:
+def _store_models(folder: Path, sets: Sets) -> None:
     if sets.corpus is not None:
-        archive.save(folder / "corpus.npz", "melodies", sets.corpus)
+        replace_bytes(folder / "corpus.npz", archive.pack("melodies", sets.corpus))
     for one in sets.sets:
         with suppress(TypeError):  # a model that cannot be stored costs only its explanations
             if one.model:
-                writing.write_file(folder / f"models/{one.label}.npz", one.model.to_bytes())
-    for name, given in setup.inputs.items():
-        data = given.to_bytes() if isinstance(given, Model) else archive.pack("melodies", given)
-        writing.write_file(folder / name, data)
+                replace_bytes(folder / f"models/{one.label}.npz", one.model.to_bytes())
 
 
 def _work(
-    folder: Path,
-    manifest: dict[str, Any],
-    sets: Sets,
-    scorers: dict[str, Scorer],
-    output: Output,
-    jobs: int | None,
+    journal: Journal, sets: Sets, scorers: dict[str, Scorer], output: Output, jobs: Jobs
 ) -> None:
     tasks, sizes = [], []
     for one in sets.sets:
-        scorer, saving = (
-            scorers[one.label].per("melody"),
-            output._replace(save=0) if "real" in one.about else output,
-        )
+        scorer = scorers[one.label].per("melody")
+        saving = output._replace(save=0) if "real" in one.about else output
         starts = accumulate((chunk.count for chunk in one.chunks), initial=0)
         for number, (chunk, start) in enumerate(zip(one.chunks, starts, strict=False)):
             tasks.append(partial(process, Place(one.label, number, start), chunk, scorer, saving))
             sizes.append(chunk.count)
     doing = "Generating and scoring" if sets.request else "Scoring"
-    with closing(in_order(tasks, jobs, doing, sizes)) as results:
-        writing.write_results(folder, manifest["sets"], scorer.columns, results)
+    with closing(in_order(tasks[journal.done :], jobs, doing, sizes[journal.done :])) as results:
+        for result in results:
+            journal.add(result)

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve
 
-from melodyfw.errors import UserError, at
+from melodyfw.errors import UserError, at, counted
 from melodyfw.music.batch import Melodies
 from melodyfw.music.melody import Header
 from melodyfw.plugins.protocols import Request, Sample, Sampler, no_criteria
+from melodyfw.plugins.specs import Generator
 from melodyfw.runs.model import Model
 
 _CHUNK_NOTES = 1 << 17
@@ -29,9 +30,9 @@ def new_seed() -> int:
     return secrets.randbelow(10**9)
 
 
-def chunk_size(request: Request) -> int:
+def chunk_size(request: Request, generator: Generator) -> int:
     notes = request.length or 8 * (request.bars or 1)
-    return max(64, _CHUNK_NOTES // notes)
+    return min(max(64, _CHUNK_NOTES // notes), generator.chunk)
 
 
 def sampled_chunks(model: Model, request: Request, seed: int) -> list[Chunk]:
@@ -39,7 +40,7 @@ def sampled_chunks(model: Model, request: Request, seed: int) -> list[Chunk]:
     if hasattr(sampler, "prepare"):
         with at(label):
             sampler = sampler.prepare(request)
-    size = min(chunk_size(request), model.recipe.generator.chunk)
+    size = chunk_size(request, model.recipe.generator)
     request = evolve(request, criterion=no_criteria)  # not for workers
     counts = [min(size, request.count - start) for start in range(0, request.count, size)]
     return [
@@ -57,7 +58,12 @@ def _sample(sampler: Sampler, request: Request, seed: int, label: str, number: i
     wrong_length = request.length and (melodies.lengths != request.length).any()
     too_long = request.ticks and (melodies.onsets + melodies.durations > request.ticks).any()
     if len(melodies) != request.count or wrong_length or too_long:
-        raise UserError(f"{label} is faulty: it wrote another count or length than was asked for.")
+        size = f"{request.length} notes" if request.length else f"at most {request.bars} bars"
+        raise UserError(
+            f"{label} is faulty: it was asked for {counted(request.count, 'melody')} of {size}, "
+            "and "
+            "wrote another count or length. Its sample can leave the length to request.melody."
+        )
 
     def complete(header: Header) -> Header:
         key, meter = header.key or request.key, header.meter or request.meter

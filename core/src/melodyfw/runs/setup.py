@@ -1,19 +1,22 @@
 """Hands each plugin its options, and notices options that no plugin took."""
 
 from collections import ChainMap
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar, cast
 
 from attrs import evolve
 
 from melodyfw.errors import UserError, unknown
 from melodyfw.files.corpus import Reading, read_corpus
 from melodyfw.files.filters import only
+from melodyfw.files.sources import BUILTIN, pinned
 from melodyfw.music.batch import Melodies
 from melodyfw.plugins.options import settings_of, structure
 from melodyfw.plugins.registry import Registry
-from melodyfw.plugins.specs import Format, Spec
+from melodyfw.plugins.specs import Format, Generator, Report, Spec
 from melodyfw.runs.experiment import Experiment
+
+T = TypeVar("T")
 
 
 class Setup:
@@ -26,9 +29,25 @@ class Setup:
         self.resolved: dict[str, dict[str, Any]] = {}
         self.inputs: dict[str, Any] = {}
         """Objects given in Python, by the name of the file that a run keeps them in."""
+        self._shared: dict[object, Any] = {}
         for spec in self.registry.all(Format):  # any format may turn up in a corpus
             if spec.name in experiment.set:
                 self.options(spec)
+
+    def of(self, experiment: Experiment) -> "Setup":
+        """For another experiment, which need not read the same tunes again."""
+        other = Setup(experiment, self.plugins)
+        other.inputs, other._shared = self.inputs, self._shared
+        return other
+
+    def shared(self, key: object, make: Callable[[], T]) -> T:
+        if key not in self._shared:
+            self._shared[key] = make()
+        return cast(T, self._shared[key])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker finds its own plugins, and needs none that the run does not use."""
+        return Setup, (self.experiment, self.plugins), {"inputs": self.inputs}
 
     def given(self, name: str) -> dict[str, Any]:
         self.resolved.setdefault(name, {})
@@ -54,6 +73,33 @@ class Setup:
             able = ", ".join(other.name for other in self.registry.all(Format) if other.write)
             raise UserError(f"The format {name} is only read. These are written: {able}.")
         return spec, self.options(spec)
+
+    def reports(self, names: Iterable[str]) -> list[tuple[Report, Any]]:
+        specs = [self.registry.get(Report, name) for name in dict.fromkeys(names)]
+        return [(spec, self.options(spec)) for spec in specs]
+
+    def pinned(self, source: str) -> str:
+        """The source, written so that it means the same from any folder."""
+        return source if source in self.inputs else pinned(source)
+
+    def corpus(
+        self, sources: Iterable[str], generators: Iterable[Generator] = ()
+    ) -> tuple[Melodies, str, tuple[str, ...]]:
+        """The tunes, their name, and their pinned sources."""
+        usual = "folk" if any(spec.in_bars for spec in generators) else "minuet"
+        named = list(sources) or [BUILTIN + usual]
+        name, pins = (
+            ", ".join(one.removeprefix(BUILTIN) for one in named),
+            tuple(map(self.pinned, named)),
+        )
+        how: list[object] = [
+            structure(spec.options, self.experiment.set.get(spec.name, {}))
+            for spec in self.registry.all(Format)
+        ]
+        tunes = self.shared(
+            (pins, self.experiment.only, repr(how)), lambda: self.reading(named).required(named)
+        )
+        return tunes, name, pins
 
     def reading(self, sources: Sequence[str], filtered: bool = True) -> Reading:
         def options(spec: Format) -> Any:

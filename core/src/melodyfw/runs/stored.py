@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import shlex
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -116,7 +117,6 @@ class Run:
     def add_section(self, name: str, section: Section) -> None:
         """It replaces any of the same name."""
         path = self.folder / "sections" / f"{safe_label(name)}.json"
-        path.parent.mkdir(exist_ok=True)
         replace_text(path, json.dumps(section._asdict()))
 
     def sections(self) -> list[Section]:
@@ -133,15 +133,33 @@ class Run:
         return summary(self)
 
 
-def open_run(folder: str | os.PathLike[str], plugins: Iterable[object] = ()) -> Run:
+def read_manifest(folder: str | os.PathLike[str]) -> dict[str, Any]:
     with at(folder):
         try:
-            manifest = json.loads(Path(folder, "manifest.json").read_bytes())
-            version, status = manifest["format"], manifest["status"]
+            manifest = dict(json.loads(Path(folder, "manifest.json").read_bytes()))
+            version, _, _ = manifest["format"], manifest["kind"], manifest["status"]
         except (OSError, ValueError, LookupError, TypeError):
             raise UserError("It is not a run's folder: it has no readable manifest.json.") from None
         archive.check_version(version)
-        if status != "finished":
-            again = Path(folder, "experiment.toml")
-            raise UserError(f"The run is {status}, not finished. To redo it: melodyfw run {again}")
-    return Run(Path(folder), manifest, plugins=tuple(plugins))
+    return manifest
+
+
+def to_resume(folder: str | os.PathLike[str]) -> str:
+    return f"To go on: {shlex.join(['melodyfw', 'resume', os.fspath(folder)])}"
+
+
+def finished_manifest(folder: str | os.PathLike[str], kind: str) -> dict[str, Any]:
+    manifest = read_manifest(folder)
+    with at(folder):
+        if manifest["status"] != "finished":
+            raise UserError(
+                f"The {manifest['kind']} is {manifest['status']}, not finished. {to_resume(folder)}"
+            )
+        if manifest["kind"] != kind:
+            inside = f" Name one of its runs, in {Path(folder, 'cells')}." * (kind == "run")
+            raise UserError(f"It is a {manifest['kind']}, not a {kind}.{inside}")
+    return manifest
+
+
+def open_run(folder: str | os.PathLike[str], plugins: Iterable[object] = ()) -> Run:
+    return Run(Path(folder), finished_manifest(folder, "run"), plugins=tuple(plugins))

@@ -1,6 +1,6 @@
 """What a worker does with one chunk. It returns bytes, and needs no share of the run's disk."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,18 +50,19 @@ def process(place: Place, chunk: Chunk, scorer: Scorer, output: Output) -> Resul
         tallies["keys estimated"] = estimated
     files = _files(place, melodies, output)
     return Result(
-        place, stored, scores, _rows(place, melodies, scores), files, tallies, sample.curves
+        place, stored, scores, _rows(place, melodies, scores), files, tallies, dict(sample.curves)
     )
 
 
 def _rows(place: Place, melodies: Melodies, scores: dict[str, Floats]) -> bytes:
     """Lines of scores.csv. A melody goes by its name, or else by its number in the set."""
     names = melodies.each(lambda header: header.name and quoted_cell(header.name)).tolist()
-    columns = [
-        [place.label] * len(names),
-        [name or str(number) for number, name in enumerate(names, place.start + 1)],
-        *(_numbers(column).tolist() for column in scores.values()),
-    ]
+    names = [name or str(number) for number, name in enumerate(names, place.start + 1)]
+    return score_lines(place.label, names, scores.values())
+
+
+def score_lines(lead: str, names: list[str], scores: Iterable[Floats]) -> bytes:
+    columns = [[lead] * len(names), names, *(_numbers(column).tolist() for column in scores)]
     text = "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
     return text.encode(errors="replace")
 

@@ -1,83 +1,84 @@
-"""Runs tasks in order, on other processes when that pays, and shows progress."""
+"""Runs tasks in order, on other processes when that pays."""
 
+import os
 import signal
-import sys
+import threading
 import time
 import warnings
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import closing
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
+
+from melodyfw.errors import UserError
+from melodyfw.workers.cluster import Cluster
+from melodyfw.workers.progress import Progress
 
 T = TypeVar("T")
 
+Jobs: TypeAlias = int | Cluster | None
+"""So many processes, or a cluster. With None, every core joins in once the work looks long."""
+
 _WORTH_WORKERS = 1.5  # seconds of work left, against about 0.4 to start the processes
+_ATTEMPTS = 3
 
 
 def in_order(
-    tasks: Sequence[Callable[[], T]], jobs: int | None, doing: str, sizes: Sequence[int] = ()
+    tasks: Sequence[Callable[[], T]], jobs: Jobs, doing: str, sizes: Sequence[int] = ()
 ) -> Generator[T, None, None]:
-    """Each task's result. With `jobs` None, every core joins in once the work looks long.
-
-    `sizes` are the tasks' shares of the work, for that forecast and for the progress line.
-    """
+    """Each task's result. `sizes` are their shares of the work, for forecasts and progress."""
     sizes = sizes or [1] * len(tasks)
-    progress, done = Progress(doing, sum(sizes)), 0
-    with closing(progress):
-        while done < len(tasks):
-            if len(tasks) - done > 1 and (jobs > 1 if jobs else progress.looks_long()):
-                break
-            yield tasks[done]()
-            progress.advance(sizes[done])
-            done += 1
-        else:
-            return
-        yield from _on_workers(tasks[done:], sizes[done:], jobs, progress)
-
-
-def _on_workers(
-    tasks: Sequence[Callable[[], T]], sizes: Sequence[int], jobs: int | None, progress: "Progress"
-) -> Iterator[T]:
-    from joblib import Parallel, cpu_count, delayed
-
-    workers = min(jobs or cpu_count(), len(tasks))
-    parallel = Parallel(workers, return_as="generator", initializer=_leave_ctrl_c_to_parent)
-    results = parallel(delayed(task)() for task in tasks)
-    try:
+    progress = Progress(doing, sum(sizes))
+    results = jobs.results(tasks) if isinstance(jobs, Cluster) else _here(tasks, jobs, progress)
+    with closing(progress), closing(results):
         for size, result in zip(sizes, results, strict=True):
             yield result
             progress.advance(size)
+
+
+def _here(
+    tasks: Sequence[Callable[[], T]], jobs: int | None, progress: Progress
+) -> Generator[T, None, None]:
+    done, failures = 0, 0
+    while done < len(tasks):
+        long = time.monotonic() - progress.began > 0.15 and progress.seconds_left() > _WORTH_WORKERS
+        if not failures and (len(tasks) - done == 1 or not (jobs > 1 if jobs else long)):
+            yield tasks[done]()
+            done += 1
+            continue
+        try:
+            with closing(_on_processes(tasks[done:], jobs)) as results:
+                for result in results:
+                    yield result
+                    done, failures = done + 1, 0
+        except BrokenExecutor:  # a worker was killed, and its tasks give the same again
+            if (failures := failures + 1) == _ATTEMPTS:
+                raise UserError(
+                    "A worker keeps dying, perhaps for lack of memory. Try --jobs 1."
+                ) from None
+
+
+def _on_processes(tasks: Sequence[Callable[[], T]], jobs: int | None) -> Generator[T, None, None]:
+    from joblib import Parallel, cpu_count, delayed
+
+    workers = max(min(jobs or cpu_count(), len(tasks)), 2)
+    parallel = Parallel(workers, return_as="generator", initializer=_serve_parent)
+    results = parallel(delayed(task)() for task in tasks)
+    try:
+        for result in results:  # noqa: UP028 - `yield from` would close it, with a warning
+            yield result
     finally:
         with warnings.catch_warnings(action="ignore"):  # of tasks left undone by an interruption
             results.close()
 
 
-def _leave_ctrl_c_to_parent() -> None:
+def _serve_parent() -> None:
+    """Leaves Ctrl-C to the parent, and does not outlive it."""
+
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
-class Progress:
-    """One line on standard error: redrawn on a terminal, now and then in a log, never if quick."""
-
-    def __init__(self, doing: str, total: int) -> None:
-        self.doing, self.total, self.done = doing, max(total, 1), 0
-        self.live, self.drawn = sys.stderr.isatty(), False
-        self.began = time.monotonic()
-        self.due = self.began + (0.5 if self.live else 2)
-
-    def seconds_left(self) -> float:
-        return (time.monotonic() - self.began) * (self.total - self.done) / max(self.done, 1)
-
-    def looks_long(self) -> bool:
-        return time.monotonic() - self.began > 0.15 and self.seconds_left() > _WORTH_WORKERS
-
-    def advance(self, size: int = 1) -> None:
-        self.done += size
-        if (now := time.monotonic()) >= self.due and self.done < self.total:
-            line = f"{self.doing}: {self.done / self.total:.0%}, {self.seconds_left():.0f} s left"
-            sys.stderr.write(f"\r{line}\x1b[K" if self.live else f"{line}\n")
-            sys.stderr.flush()
-            self.due, self.drawn = now + (0.2 if self.live else 10), True
-
-    def close(self) -> None:
-        if self.live and self.drawn:
-            sys.stderr.write("\r\x1b[K")
+    threading.Thread(target=watch, args=[os.getppid()], daemon=True).start()

@@ -1,15 +1,26 @@
 """Chord progressions evolve as trees, an HMM proposes a melody, and melody trees evolve from it."""
 
-from melodyfw import Generator, hookimpl
+from melodyfw import Generator, Meter, hookimpl
 from melodyfw_hmm_gp.options import HmmGpOptions, HmmOptions
+
+
+def _splits(meter: Meter) -> bool:
+    """Trees split a bar in twos and threes."""
+    return meter.beats > 1 and 6**8 % meter.beats == 0
 
 
 @hookimpl
 def melodyfw_generators() -> list[Generator]:
     def generator(name: str, summary: str, model: str, options: type, chunk: int) -> Generator:
-        code, supports = f"melodyfw_hmm_gp.generators:{model}", ("bars", "chords")
         return Generator(
-            name, summary, model=code, options=options, supports=supports, in_bars=True, chunk=chunk
+            name,
+            summary,
+            model=f"melodyfw_hmm_gp.generators:{model}",
+            options=options,
+            supports=("length", "bars", "chords"),
+            meters=_splits,
+            in_bars=True,
+            chunk=chunk,
         )
 
     return [

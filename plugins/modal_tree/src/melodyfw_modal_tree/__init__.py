@@ -15,6 +15,7 @@ def melodyfw_generators() -> list[Generator]:
             options=options,
             supports=("length", "bars", "primer"),
             tokeniser="pianoroll",
+            any_tokeniser=False,
             in_bars=True,
             chunk=256,
         )

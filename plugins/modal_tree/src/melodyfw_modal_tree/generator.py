@@ -73,13 +73,13 @@ class Trees:
     @classmethod
     def fit(cls, training: Training, options: FlatOptions) -> Self:
         codec, key, meter = training.codec, training.key, training.meter
-        if not isinstance(codec, PianoRoll):
-            raise UserError(
-                "Trees look at steps of time, so they take only the pianoroll tokeniser."
-            )
+        assert isinstance(codec, PianoRoll)
         if meter.bar % codec.tick:
             raise UserError(f"A bar of {meter} is no whole number of steps. Set pianoroll.steps.")
-        view, rng = View.of(options.beats, options.octaves, codec.tick), np.random.default_rng(0)
+        view, rng = (
+            View.of(options.beats, options.octaves, codec.tick),
+            np.random.default_rng(training.seed),
+        )
         roll, pitches = codec.roll(training.tunes, interludes=False), training.tunes.pitches
         low, high = np.quantile(pitches, [0.05, 0.95], method="nearest").tolist()
         usage, longest = (

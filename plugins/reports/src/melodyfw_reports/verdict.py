@@ -2,7 +2,7 @@
 
 from math import isfinite
 
-from melodyfw import Measure, Run, finding_text, p_text
+from melodyfw import Measure, Run, Sweep, finding_text, p_text
 from melodyfw_reports.comparison import Comparison, Pair
 
 _NEGLIGIBLE = 0.1  # rank-biserial: the winner is higher in under 55% of pairings
@@ -11,7 +11,7 @@ _NEGLIGIBLE = 0.1  # rank-biserial: the winner is higher in under 55% of pairing
 _CHECKS = {"auc": "realism", "copying": "originality"}
 
 
-def headline_measures(run: Run) -> list[Measure]:
+def headline_measures(run: Run | Sweep) -> list[Measure]:
     """The totals, or without any the criteria."""
     return [measure for measure in run.measures if measure.is_total] or run.measures
 

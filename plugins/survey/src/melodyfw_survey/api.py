@@ -115,7 +115,7 @@ def analyse(survey: Source | Survey, **settings: Any) -> Results:
     results = Results(folder, listeners, finished, found, summary, report)
     _write(survey, responses, results)
     if run and report:
-        melodyfw.report(run, "html", plugins=run.plugins)
+        melodyfw.report(run, "html")
     return results
 
 

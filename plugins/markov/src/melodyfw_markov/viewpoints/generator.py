@@ -54,7 +54,10 @@ class Viewpoints:
             tunes,
             corpus,
             known,
-            *(Mix.fit(one, options.views, True, rows, kin) for one in (v.KIND, v.PITCH)),
+            *(
+                Mix.fit(one, options.views, True, rows, kin, training.seed)
+                for one in (v.KIND, v.PITCH)
+            ),
         )
 
     @cached_property

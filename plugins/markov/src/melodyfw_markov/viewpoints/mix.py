@@ -73,10 +73,16 @@ class Mix:
 
     @classmethod
     def fit(
-        cls, target: int, views: str, composing: bool, tunes: Sequence[Ints], families: Ints
+        cls,
+        target: int,
+        views: str,
+        composing: bool,
+        tunes: Sequence[Ints],
+        families: Ints,
+        seed: int = 0,
     ) -> Self:
         """Every tune is counted. The weights are fitted on a seeded sample of notes."""
-        mix, rng = cls(target, views, composing, np.zeros(0)), np.random.default_rng(0)
+        mix, rng = cls(target, views, composing, np.zeros(0)), np.random.default_rng(seed)
         share = _SAMPLE / sum(map(len, tunes))
         picks = [
             np.flatnonzero(

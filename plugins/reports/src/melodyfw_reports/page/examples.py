@@ -8,7 +8,7 @@ import numpy as np
 import verovio
 from attrs import evolve
 
-from melodyfw import QUARTER, Hindsight, Melodies, Melody, Run, encode
+from melodyfw import QUARTER, Hindsight, Melodies, Melody, Run, encode, installed
 from melodyfw_reports.verdict import headline_measures
 
 _MOST_NOTES = 128
@@ -42,6 +42,8 @@ def chosen(run: Run, label: str) -> dict[int, str]:
 
 def _engraved(melody: Melody) -> tuple[str, list[list[str]]]:
     """The score as SVG, and the ids of each note's heads, of which a tied note has several."""
+    if not installed("musicxml"):
+        return "", [[] for _ in melody.notes]
     verovio.enableLog(verovio.LOG_OFF)
     engraver, onsets = verovio.toolkit(), [note.onset for note in melody.notes]
     engraver.setOptions(_LAYOUT)
@@ -83,6 +85,7 @@ def examples(hindsight: Hindsight, label: str) -> Iterator[dict[str, Any]]:
             "name": whole.name,
             "cut": cut and _MOST_NOTES,
             "svg": svg,
+            "names": " ".join(explanation.note_names()[:_MOST_NOTES]),
             "notes": notes,
             "scores": {m.name: scores[m.name] for m in headline_measures(hindsight.run)[:4]},
             "passage": "copied" in blames

@@ -1,7 +1,7 @@
 """Plots, as SVG."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from statistics import NormalDist
 
 import numpy as np
@@ -9,6 +9,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from melodyfw import Floats
+from melodyfw_reports.sweeps import Estimate
 
 _INK, _OURS, _REAL = "#22303c", "#6aa7c8", "#d9a856"
 _style = rc_context(
@@ -56,6 +57,21 @@ def distributions(
             )
     axes.set_yticks(-np.arange(len(columns)), [label[:30] for label in columns])
     axes.set_ylim(0.7 - len(columns), 0.8)
+    axes.set_title(name, loc="left", fontweight="bold")
+    return _svg(figure)
+
+
+@_style
+def means(name: str, rows: Sequence[Estimate], real: Container[str]) -> bytes:
+    """A dot and an interval for each condition of a sweep."""
+    figure = Figure(figsize=(3.5, 0.5 + 0.25 * len(rows)))
+    axes = figure.add_subplot()
+    for place, row in enumerate(rows):
+        colour, reach = _REAL if row.condition in real else _INK, (row.high or row.mean) - row.mean
+        axes.errorbar(row.mean, -place, xerr=reach, fmt="o", ms=4, capsize=3, color=colour)
+    axes.set_yticks(-np.arange(len(rows)), [row.condition[:80] for row in rows])
+    axes.set_ylim(0.4 - len(rows), 0.6)
+    axes.grid(axis="y", color="#eef1f3")
     axes.set_title(name, loc="left", fontweight="bold")
     return _svg(figure)
 

@@ -1,8 +1,11 @@
-"""Puts the page together, and saves its tables and plots beside it."""
+"""Puts the page of a run or a sweep together, and saves its tables and plots beside it."""
 
 import base64
 import re
 import shlex
+from contextlib import closing
+from itertools import islice
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -10,89 +13,131 @@ from melodyfw import (
     Hindsight,
     Progress,
     Run,
+    Sweep,
     TextTable,
     finding_text,
     plain,
     replace_text,
     run_facts,
     run_notes,
+    sweep_tables,
 )
-from melodyfw_reports import StatsOptions
+from melodyfw_reports import StatsOptions, sweeps
 from melodyfw_reports.comparison import compare
 from melodyfw_reports.page import exports, plots
 from melodyfw_reports.page.examples import examples
 from melodyfw_reports.tables import tables
 from melodyfw_reports.verdict import headline_measures, verdict
 
-_RULE_LINES = 300
-
-
-def _findings(run: Run) -> list[TextTable]:
-    names = list(run.findings(run.labels[0]))
-    rows = [(label, *map(finding_text, run.findings(label).values())) for label in run.labels]
-    return [TextTable(["set", *names], rows, "Whole sets")] if names else []
+_RULE_LINES, _CONDITIONS_HEARD, _CONDITIONS_PLOTTED = 300, 24, 100
 
 
 def write(run: Run, options: StatsOptions) -> object:
-    comparison, hindsight = compare(run, options.alpha), Hindsight(run)
-    findings, tests = _findings(run), tables(run, comparison, run.measures[::-1])
-    (run.folder / "plots").mkdir(exist_ok=True)
-    sections = run.sections()
-    every = [*findings, *tests, *(table for section in sections for table in section.tables)]
-    replace_text(run.folder / "tables.md", exports.markdown(every))
-    replace_text(run.folder / "tables.tex", exports.latex(every))
+    comparison, hindsight, sets = compare(run, options.alpha), Hindsight(run), []
+    with closing(Progress("Writing the report", len(run.labels))) as progress:
+        for label in run.labels:
+            rules = hindsight.describe(label).splitlines()
+            curves = run.curves(label).items()
+            sets.append(
+                {
+                    "label": label,
+                    "examples": list(examples(hindsight, label)),
+                    "curves": [
+                        _saved(run, f"{label} {name}", plots.curve(name, values))
+                        for name, values in curves
+                    ],
+                    "rules": rules[:_RULE_LINES],
+                    "more": max(len(rules) - _RULE_LINES, 0),
+                }
+            )
+            progress.advance()
+    figures = []
+    for name, _, _ in dict.fromkeys([*headline_measures(run), *run.measures]):
+        columns = {label: one[name] for label, one in comparison.scores.items()}
+        figures.append(
+            _saved(run, name, plots.distributions(name, columns, run.entrants, options.alpha))
+        )
+    names = list(run.findings(run.labels[0]))
+    rows = [(label, *map(finding_text, run.findings(label).values())) for label in run.labels]
+    legend = {name: run.manifest["criteria"][name]["summary"] for name in names}
+    if run.labels != run.entrants:
+        legend[run.labels[-1]] = "What real tunes get."
+    return _page(
+        run,
+        title=" · ".join(run.entrants),
+        verdict=verdict(run, comparison),
+        findings=[TextTable(["set", *names], rows, "Whole sets")] if names else [],
+        legend=legend,
+        notes=list(run_notes(run)),
+        figures=figures,
+        tests=tables(run, comparison, run.measures[::-1]),
+        sections=run.sections(),
+        sets=sets,
+        facts=list(run_facts(run.manifest)),
+        level=1 - options.alpha,
+    )
 
-    def saved(name: str, svg: bytes) -> tuple[str, str]:
-        replace_text(
-            run.folder / "plots" / (re.sub(r"[^\w=.-]+", "-", name) + ".svg"), svg.decode()
-        )
-        return name, "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
 
-    figures = [
-        saved(
-            name,
-            plots.distributions(
-                name,
-                {label: one[name] for label, one in comparison.scores.items()},
-                run.entrants,
-                options.alpha,
-            ),
-        )
-        for name, _, _ in dict.fromkeys([*headline_measures(run), *run.measures])
-    ]
-    sets, progress = [], Progress("Writing the report", len(run.labels))
-    for label in run.labels:
-        curves = [
-            saved(f"{label} {name}", plots.curve(name, values))
-            for name, values in run.curves(label).items()
-        ]
-        rules = hindsight.describe(label).splitlines()
-        sets.append(
-            {
-                "label": label,
-                "examples": list(examples(hindsight, label)),
-                "curves": curves,
-                "rules": rules[:_RULE_LINES],
-                "more": max(len(rules) - _RULE_LINES, 0),
-            }
-        )
-        progress.advance()
-    progress.close()
+def write_sweep(sweep: Sweep, options: StatsOptions) -> object:
+    section, estimates, _ = sweeps.analysis(sweep, options.alpha, whole=True)
+    heard, sets = sweep.conditions[:_CONDITIONS_HEARD], []
+    with closing(Progress("Writing the report", len(heard))) as progress:
+        for condition in heard:
+            shown = examples(Hindsight(sweep.run(condition.rows[0])), condition.generator)
+            sets.append(
+                {
+                    "label": condition.label,
+                    "examples": list(islice(shown, 1)),
+                    "curves": [],
+                    "rules": [],
+                }
+            )
+            progress.advance()
+    figures, real = [], {one.label for one in sweep.conditions if one.real}
+    for name, _, _ in dict.fromkeys([*headline_measures(sweep), *sweep.measures]):
+        if some := [row for row in estimates if row.measure == name][:_CONDITIONS_PLOTTED]:
+            figures.append(_saved(sweep, name, plots.means(name, some, real)))
+    cut = (
+        f"Of {len(sweep.conditions):,} conditions, the page plays {len(heard)} and plots up to "
+        f"{_CONDITIONS_PLOTTED}."
+    )
+    return _page(
+        sweep,
+        title=f"A sweep over {', '.join(sweep.factors)}",
+        verdict=section.verdict,
+        findings=sweep_tables(sweep),
+        legend={},
+        notes=[*section.notes, *[cut] * (len(heard) < len(sweep.conditions))],
+        figures=figures,
+        tests=section.tables,
+        sections=[],
+        sets=sets,
+        facts=[
+            (
+                "Runs",
+                f"{len(sweep.manifest['cells']):,}, in cells/. Each takes a report of its own.",
+            )
+        ],
+        level=1 - options.alpha,
+    )
+
+
+def _saved(result: Run | Sweep, name: str, svg: bytes) -> tuple[str, str]:
+    replace_text(result.folder / "plots" / (re.sub(r"[^\w=.-]+", "-", name) + ".svg"), svg.decode())
+    return name, "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+
+
+def _page(result: Run | Sweep, **parts: Any) -> object:
+    folder, added = result.folder, (table for one in parts["sections"] for table in one.tables)
+    every = [*parts["findings"], *parts["tests"], *added]
+    replace_text(folder / "tables.md", exports.markdown(every))
+    replace_text(folder / "tables.tex", exports.latex(every))
     pages = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
     )
+    rerun = shlex.join(["melodyfw", "run", f"{folder.resolve().name}/experiment.toml"])
     page = pages.get_template("report.html").render(
-        run=run,
-        facts=list(run_facts(run.manifest)),
-        verdict=verdict(run, comparison),
-        notes=list(run_notes(run)),
-        findings=findings,
-        tests=tests,
-        figures=figures,
-        sets=sets,
-        sections=sections,
-        level=1 - options.alpha,
-        rerun=shlex.join(["melodyfw", "run", f"{run.folder.resolve().name}/experiment.toml"]),
+        **parts, rerun=rerun, sweep=isinstance(result, Sweep)
     )
-    replace_text(run.folder / "report.html", page)
-    return plain(f"To see and hear it, open {run.folder / 'report.html'}")
+    replace_text(folder / "report.html", page)
+    return plain(f"To see and hear it, open {folder / 'report.html'}")

@@ -1,0 +1,118 @@
+"""The sets that a run generates: its models, its corpus and its request."""
+
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+from attrs import evolve
+
+from melodyfw.errors import UserError
+from melodyfw.files.text import format_notes
+from melodyfw.music.melody import Melody
+from melodyfw.plugins.protocols import Request
+from melodyfw.plugins.specs import Generator
+from melodyfw.runs.experiment import safe_label, split_label
+from melodyfw.runs.holdout import Split
+from melodyfw.runs.model import Model, Recipe, load_model
+from melodyfw.runs.request import make_request
+from melodyfw.runs.sets import Entrant, Sets, check_distinct
+from melodyfw.runs.setup import Setup
+
+ALL = "all"
+
+
+def recipes_of(setup: Setup) -> list[Recipe]:
+    asked = setup.experiment
+    names = asked.generator or (() if asked.model else setup.registry.defaults(Generator))
+    if not names and not asked.model:
+        known = ", ".join(spec.name for spec in setup.registry.all(Generator))
+        raise UserError(f"Name a generator with --generator. Installed: {known or 'none'}.")
+    every = [spec.name for spec in setup.registry.all(Generator) if spec.name not in names]
+    return [
+        Recipe.named(setup, one) for name in names for one in (every if name == ALL else [name])
+    ]
+
+
+def generated_sets(setup: Setup, recipes: list[Recipe], seed: int) -> Sets:
+    asked, (saved, files) = setup.experiment, _saved_models(setup)
+    check_distinct([recipe.label for recipe in (*recipes, *(model.recipe for model in saved))])
+    for name in ("tokeniser", "only", "held_out", "fit_seed") if not recipes else ():
+        if getattr(asked, name):
+            raise UserError(
+                f"A saved model is already trained. Give --{name.replace('_', '-')} to melodyfw "
+                "train."
+            )
+    generators = [recipe.generator for recipe in (*recipes, *(model.recipe for model in saved))]
+    if asked.corpus or not saved:
+        corpus, name, sources = setup.corpus(asked.corpus, generators)
+        split = setup.shared(
+            ("split", id(corpus), asked.held_out), partial(Split.of, corpus, asked.held_out)
+        )
+    else:
+        corpus, name, sources, split = saved[0].corpus, saved[0].corpus_name, (), saved[0].split
+        if len({model.corpus.digest() for model in saved}) > 1:
+            raise UserError("The models learnt from different tunes. Name a --corpus to judge by.")
+    if any(
+        m.corpus.digest() == corpus.digest() and (split.held > m.split.held).any() for m in saved
+    ):
+        raise UserError(
+            "A saved model learnt from tunes that this run holds out. Give both the same "
+            "--held-out."
+        )
+    usual = (saved[0].key, saved[0].meter) if saved else None
+    request = make_request(setup, corpus, generators, usual)
+    entrants = [
+        *(
+            Entrant(r, partial(r.fit, corpus, split, name, request.key, request.meter))
+            for r in recipes
+        ),
+        *(Entrant(model.recipe, partial(_suited, model, request, name)) for model in saved),
+    ]
+    settings = {
+        "generator": tuple(
+            r.label if r.label == r.generator.name else f"{r.label}={r.generator.name}"
+            for r in recipes
+        ),
+        "model": files,
+        "corpus": sources,
+        "count": request.count,
+        "length": request.length,
+        "bars": request.bars,
+        "key": str(request.key),
+        "meter": str(request.meter),
+        "tempo": request.tempo if request.tempo_is_given else None,
+        "primer": request.primer and format_notes(_as_given(request, asked.chords)),
+        "seed": seed,
+        "held_out": asked.held_out if recipes or asked.corpus else None,
+    }
+    return Sets([], corpus, name, settings, split, request, entrants)
+
+
+def _suited(model: Model, request: Request, corpus_name: str) -> Model:
+    model = model.suited_to(request)
+    elsewhere = f"; from {model.corpus_name}, not the corpus above" * (
+        model.corpus_name != corpus_name
+    )
+    return evolve(model, selection=model.selection + elsewhere)
+
+
+def _as_given(request: Request, chords: str | None) -> Melody:
+    """The primer, with the chords that came with it."""
+    assert request.primer
+    own = request.chords.chords if request.chords and not chords else ()
+    return evolve(request.primer, chords=own)
+
+
+def _saved_models(setup: Setup) -> tuple[list[Model], tuple[str, ...]]:
+    """A model goes by the label that it was trained under or, if that is taken, by its file."""
+    named = [split_label(text) for text in setup.experiment.model]
+    models = [setup.inputs.get(path) or load_model(path, setup.registry) for _, path in named]
+    taken = Counter(model.recipe.label for model in models)
+    taken.update(split_label(text)[0] or text for text in setup.experiment.generator)
+    labelled, files = [], []
+    for (label, path), model in zip(named, models, strict=True):
+        own = model.recipe.label
+        label = label or safe_label(own if taken[own] == 1 else Path(path).stem)
+        labelled.append(evolve(model, recipe=evolve(model.recipe, label=label)))
+        files.append(f"{label}={setup.pinned(path)}")
+    return labelled, tuple(files)

@@ -1,0 +1,1 @@
+"""Experiments that cross settings: a run for each generator under each combination."""

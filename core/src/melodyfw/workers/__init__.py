@@ -1,0 +1,1 @@
+"""Shares out long work, and shows how far it has got."""
