@@ -9,7 +9,7 @@ from scipy.stats import chisquare
 
 import melodyfw
 from melodyfw import QUARTER, Key, Melody, Meter, Request, UserError, parse_notes, pitch_name
-from melodyfw.api import _setup
+from melodyfw.runs.keywords import setup_of
 from melodyfw.runs.request import make_request
 from melodyfw_constrained.solution import Problem, Solution
 from tests.constrained import oracle
@@ -30,7 +30,7 @@ def quarters(melody):
 
 def solved(model, **settings):
     """With the copy limit in the automaton, so that every probability can be read off."""
-    request: Request = make_request(_setup(settings), model.corpus, [], (model.key, model.meter))
+    request: Request = make_request(setup_of(settings), model.corpus, [], (model.key, model.meter))
     counts = model.sampler.counts
     return Solution.of(Problem.of(counts, request, model.sampler.passages(counts, request)))
 

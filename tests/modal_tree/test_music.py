@@ -107,7 +107,7 @@ def test_the_papers_recipe_sticks_when_it_takes_the_majority():
     ("settings", "message"),
     [
         ({"set": {"modal-tree": {"beats": 17}}}, "68 steps, and the limit is 64"),
-        ({"tokeniser": "joint"}, "only the pianoroll"),
+        ({"tokeniser": "joint"}, "only the tokeniser pianoroll"),
     ],
 )
 def test_refusals(settings, message):

@@ -9,7 +9,6 @@ from attrs import evolve, frozen
 from melodyfw import (
     GIVEN,
     ChordTones,
-    Contour,
     Melodies,
     Melody,
     Range,
@@ -153,7 +152,7 @@ def _climaxes(
 ) -> list[Climax]:
     """Ways for the turn to hold the climax: one of the corpus's high notes, on a strong beat."""
     turn = next((phrase for phrase in phrases if phrase.turn and phrase.end), None)
-    if not turn or not turn.end or request.constraint(Contour):  # which has its own high point
+    if not turn or not turn.end:
         return []
     bounds = request.constraint(Range) or Range(0, 127)
     pitches, notes = counts.pitches[:-1], counts.by_pitch[:-1].sum(axis=1)
