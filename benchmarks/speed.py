@@ -49,9 +49,10 @@ def tunes(count):
     return melodyfw.read("music21:airdsAirs")[:count]
 
 
-@cache
 def files(count, format="abc"):
     folder = Path(f"{format}-{count}").absolute()
+    if folder.exists():
+        return folder
     if format == "kern":
         masses = sorted(Path(music21.__file__).parent.glob("corpus/palestrina/*.krn"))
         folder.mkdir()

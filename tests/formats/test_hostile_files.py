@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import subprocess
 import sys
 import zipfile
@@ -11,6 +12,7 @@ import pytest
 
 import melodyfw
 from tests.conftest import ROOT
+from tests.formats.test_notation import KERN
 
 CAPPED = """
 import resource, sys
@@ -61,6 +63,48 @@ def test_mutated_files(suffix, count):
     found = inspect_capped()
     named = {item["source"].split(",")[0] for items in found.values() for item in items}
     assert len(named) == count and found["melodies"] and found["skipped"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps memory")
+@pytest.mark.parametrize("suffix", ["musicxml", "krn"])
+def test_scores_with_wild_values(suffix):
+    """Damaged bytes seldom get past the XML parser, so whole values are replaced."""
+    seed = (
+        KERN if suffix == "krn" else melodyfw.encode(melodyfw.read("folk")[14], "musicxml").decode()
+    )
+    places = list(
+        re.finditer(r"\S+" if suffix == "krn" else r'(?<=>)[^<\n]+(?=</)|(?<==")[^"]*', seed)
+    )
+    values = [
+        "",
+        "0",
+        "-1",
+        "9" * 11,
+        "1e9",
+        "nan",
+        "0.0001",
+        "٣",
+        "3.5",
+        "0%0c",
+        "1%0c",
+        "4%99999999999c",
+        "*^",
+        "*v",
+        "*x",
+        "*+",
+        "*-",
+        "**kern",
+        "=:|!|:",
+    ]
+    rng = random.Random(0)
+    Path("files").mkdir()
+    for number in range(600):
+        text = seed
+        for place in sorted(rng.sample(places, rng.choice([1, 2])), key=lambda one: -one.start()):
+            text = text[: place.start()] + rng.choice(values) + text[place.end() :]
+        Path(f"files/{number}.{suffix}").write_text(text, "utf-8")
+    found = inspect_capped()
+    assert found["melodies"] and found["skipped"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps memory")

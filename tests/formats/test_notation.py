@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import music21
 import pytest
 
 import melodyfw
@@ -121,3 +122,46 @@ def test_cue_notes_are_silent():
     path.write_text(path.read_text().replace("<note>", "<note><cue/>", 1))
     [tune] = melodyfw.read(path)
     assert (format_notes(tune), tune.repairs) == ("R:1 C4:1", ("left out cue notes",))
+
+
+@pytest.mark.parametrize(
+    "piece",
+    [
+        "bach/bwv277.krn",
+        "palestrina/Agnus_01.krn",
+        "bach/bwv66.6.mxl",
+        "schubert/Lindenbaum.xml",
+        "mozart/k80/movement1.mxl",
+    ],
+)
+def test_scores_read_as_music21_reads_them(piece):
+    [tune] = melodyfw.read(
+        f"music21:{piece}",
+        set={name: {"repeats": False, "part": 1} for name in ("kern", "musicxml")},
+    )
+    part = music21.corpus.parse(piece, forceSource=True).parts[0].stripTies().flatten()
+    theirs = [
+        (
+            max(pitch.midi for pitch in note.pitches),
+            round(note.offset * melodyfw.QUARTER),
+            round(note.quarterLength * melodyfw.QUARTER),
+        )
+        for note in part.notes
+        if note.quarterLength
+    ]
+    shift = tune.notes[0].onset - theirs[0][1]  # a pickup
+    assert [(pitch, onset - shift, held) for pitch, onset, held in tune.notes] == theirs
+
+
+def test_kerns_voices_part_and_join():
+    Path("a.krn").write_text(
+        "**kern\t**text\n*M2/4\t*\n=1\t=1\n*^\t*\n4.cc\t4e 4g\tla\n.\t4f\t.\n8qee\t.\t.\n8dd-\t.\t.\n"
+        "*v\t*v\t*\n=2\t=2\n3%2BB#\tlo\n*-\t*-\n"
+    )
+    [tune] = melodyfw.read("a.krn")
+    assert [(pitch, 3 * held / melodyfw.QUARTER) for pitch, _, held in tune.notes][::2] == [
+        (72, 3),
+        (73, 1.5),
+    ]
+    assert tune.notes[-1] == (48, 2 * melodyfw.QUARTER, 8 * melodyfw.QUARTER // 3)
+    assert "left out grace notes" in tune.repairs

@@ -140,13 +140,16 @@ def test_the_flat_tree_is_scikit_learns_and_a_forest_averages():
     cells, words, labels, classes, _ = problem(1)
     steps, how = cells.shape[2], Learning(leaf=2, evidence=0)
     assert np.array_equal(cells_of(words, steps), cells.reshape(36, -1))
-    theirs = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2, random_state=0).fit(
-        cells.reshape(36, -1), labels
+    rng = np.random.default_rng(0)
+    bits = rng.integers(2, size=(3000, 12))
+    kinds = (bits @ rng.normal(size=(12, 3)) + rng.normal(size=(3000, 3))).argmax(axis=1)
+    rows = (bits.reshape(-1, 3, 4) @ [1, 2, 4, 8]).astype(np.uint64)
+    theirs = DecisionTreeClassifier(
+        criterion="entropy", min_samples_leaf=30, min_impurity_decrease=3 / np.log(2) / 3000
     )
-    assert np.array_equal(
-        grow_flat_tree(words, steps, labels, classes, how).leaves(words)[:, 0],
-        theirs.apply(cells.reshape(36, -1)),
-    )
+    ours = grow_flat_tree(rows, 4, kinds, 3, Learning(leaf=30, evidence=3))
+    pairs = {*zip(ours.leaves(rows)[:, 0], theirs.fit(bits, kinds).apply(bits), strict=True)}
+    assert len(pairs) == theirs.get_n_leaves() == (len(ours.nodes) + 1) // 2 > 20
     forest = grow_forest(words, steps, labels, classes, how, 5)
     assert forest.counts[forest.roots].sum(axis=1).tolist() == [25] * 5
     assert (np.searchsorted(forest.roots, forest.leaves(words), "right") == [1, 2, 3, 4, 5]).all()

@@ -1,16 +1,13 @@
 """What core itself plugs in, through the same hooks as any plugin."""
 
-from collections.abc import Iterator
 from pathlib import Path
-
-from attrs import evolve
 
 from melodyfw.builtin import tokenisers
 from melodyfw.errors import UserError
 from melodyfw.files import archive, text
 from melodyfw.files.midi import read as midi
 from melodyfw.files.midi.write import midi_bytes
-from melodyfw.music.melody import Melody
+from melodyfw.music.batch import Melodies
 from melodyfw.plugins.hooks import hookimpl
 from melodyfw.plugins.protocols import File
 from melodyfw.plugins.specs import Corpus, Format, Tokeniser
@@ -88,9 +85,9 @@ def melodyfw_corpora() -> list[Corpus]:
     ]
 
 
-def _read_stored(file: File, options: object) -> Iterator[Melody]:
-    for number, melody in enumerate(archive.unpack("melodies", file.data), 1):
-        yield evolve(melody, source=f"melody {number}")
+def _read_stored(file: File, options: object) -> Melodies:
+    melodies: Melodies = archive.unpack("melodies", file.data)
+    return melodies[melodies.lengths > 0]
 
 
 def _corpus(name: str, summary: str) -> Corpus:

@@ -163,7 +163,9 @@ def _read_file(found: Found, reader: _Reader, file: File, key: str | None) -> Re
 
     def parse() -> Reading:
         try:
-            items = [_within_limits(item) for item in read(file, reader.options)]
+            if isinstance(given := read(file, reader.options), Melodies) and len(given):
+                return Reading(given)
+            items = [_within_limits(item) for item in given]
             if not items:
                 raise UserError("It holds no notes.")
         except UserError as error:

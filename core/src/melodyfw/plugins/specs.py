@@ -113,7 +113,10 @@ class Report(Spec):
 
 @frozen(kw_only=True)
 class Format(Spec):
-    """`read(file, options)` yields `Melody` and `Skipped`; `write(melody, options)` gives bytes."""
+    """`read(file, options)` yields `Melody` and `Skipped`, or returns a whole batch.
+
+    `write(melody, options)` gives bytes.
+    """
 
     kind = "format"
     suffixes: tuple[str, ...]

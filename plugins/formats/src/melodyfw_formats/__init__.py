@@ -31,7 +31,7 @@ def melodyfw_formats() -> list[Format]:
             "Humdrum kern.",
             suffixes=(".krn", ".kern"),
             options=ScoreOptions,
-            read="melodyfw_formats.musicxml.read:read_kern",
+            read="melodyfw_formats.kern:read",
         ),
         Format(
             "csv",

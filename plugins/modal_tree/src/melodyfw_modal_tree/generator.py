@@ -40,13 +40,15 @@ _HELD = 0.999  # and no note is held longer than this share of the corpus's are
 _AT_ONCE = 2000  # onsets
 
 
-def _grow(words: Array, labels: Ints, classes: int, view: View, options: FlatOptions) -> Forest:
+def _grow(
+    words: Array, labels: Ints, classes: int, view: View, options: FlatOptions, seed: int
+) -> Forest:
     how = Learning(options.leaf, options.evidence, options.depth)
     if not isinstance(options, TreeOptions):
         return grow_flat_tree(words, view.steps, labels, classes, how)
     how = evolve(how, anchored=options.start == "anchored", lags=options.lags)
     if isinstance(options, ForestOptions):
-        return grow_forest(words, view.steps, labels, classes, how, options.trees)
+        return grow_forest(words, view.steps, labels, classes, how, options.trees, seed)
     return grow_tree(words, view.steps, labels, classes, how)
 
 
@@ -106,11 +108,15 @@ class Trees:
             odds = share / max(1 - share, 1e-9) * (1 - labels.mean()) / labels.mean()
             keys = candidates[np.isin(candidates % 12, key.scale)]
             return cls(
-                *shared, keys, traits, _grow(cells.words(view), labels, 2, view, options), odds=odds
+                *shared,
+                keys,
+                traits,
+                _grow(cells.words(view), labels, 2, view, options, training.seed),
+                odds=odds,
             )
         moments = np.sort(rng.permutation(len(roll.onsets))[: options.instances])
         words = windows.rhythm_words(roll, moments, meter, view.steps)
-        rhythm = _grow(words, windows.rhythm_labels(roll)[moments], 3, view, options)
+        rhythm = _grow(words, windows.rhythm_labels(roll)[moments], 3, view, options, training.seed)
         # Each onset that is drawn comes with the pitch that was played, and some that were not.
         onsets = np.flatnonzero(roll.onsets & np.isin(roll.pitches.values, candidates))
         onsets = rng.permutation(onsets)[: round(options.instances * options.positives)]
@@ -128,7 +134,14 @@ class Trees:
             *shared,
             candidates,
             traits,
-            _grow(words, (np.arange(len(asked)) < len(onsets)).astype(int), 2, view, options),
+            _grow(
+                words,
+                (np.arange(len(asked)) < len(onsets)).astype(int),
+                2,
+                view,
+                options,
+                training.seed,
+            ),
             rhythm,
         )
 

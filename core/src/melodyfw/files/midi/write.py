@@ -1,7 +1,9 @@
 """A melody as a type 1 MIDI file, at melodyfw's own resolution so that no time is rounded."""
 
-import io
+import struct
 from collections.abc import Iterable
+from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
 import mido
@@ -13,51 +15,59 @@ from melodyfw.music.melody import Melody, Note
 from melodyfw.music.time import QUARTER
 from melodyfw.music.voicing import voiced_chords
 
-Timed = list[tuple[int, Any]]
+Timed = list[tuple[int, bytes]]
 
 
 def midi_bytes(melody: Melody, options: object = None) -> bytes:
     tracks = [_track("Melody", _signatures(melody) + _notes(melody.notes, channel=0, velocity=90))]
     if chords := voiced_chords(melody):
         tracks.append(_track("Chords", _notes(chords, channel=1, velocity=56)))
-    buffer = io.BytesIO()
-    mido.MidiFile(ticks_per_beat=QUARTER, charset="utf-8", tracks=tracks).save(file=buffer)
-    return buffer.getvalue()
+    return struct.pack(">4sIHHH", b"MThd", 6, 1, len(tracks), QUARTER) + b"".join(tracks)
+
+
+@lru_cache(maxsize=1024)
+def _meta(kind: str, **fields: Any) -> bytes:
+    return bytes(mido.MetaMessage(kind, **fields).bytes())
 
 
 def _signatures(melody: Melody) -> Timed:
-    meta = mido.MetaMessage
-    timed = [
-        (onset, meta("text", text=text.encode(errors="replace").decode()))
+    timed = [  # mido writes text as Latin-1, so this gives UTF-8
+        (onset, _meta("text", text=text.encode(errors="replace").decode("latin-1")))
         for onset, text in write_stamp(melody)
     ]
     if melody.tempo:
-        timed.append((0, meta("set_tempo", tempo=mido.bpm2tempo(melody.tempo))))
+        timed.append((0, _meta("set_tempo", tempo=mido.bpm2tempo(melody.tempo))))
     if key := melody.key:  # other modes are written as the major key with their signature
         plain = Key.from_signature(key.signature, "minor" if key.mode == "minor" else "major")
         name = plain.tonic_name + ("m" if plain.mode == "minor" else "")
-        timed.append((0, meta("key_signature", key=name)))
+        timed.append((0, _meta("key_signature", key=name)))
     for meter, onset in [(melody.meter, 0), *melody.meter_changes]:
         if meter:
             fraction = {"numerator": meter.beats, "denominator": meter.unit}
-            timed.append((onset, meta("time_signature", **fraction)))
+            timed.append((onset, _meta("time_signature", **fraction)))
     return timed
 
 
 def _notes(notes: Iterable[Note], channel: int, velocity: int) -> Timed:
-    fields = {"channel": channel, "velocity": velocity, "skip_checks": True}
+    """As bytes, since a mido message for each would take most of the time."""
     return [
-        (int(time), mido.Message(kind, note=int(note.pitch), **fields))
-        for note in notes
-        for kind, time in (("note_on", note.onset), ("note_off", note.end))
+        (time, bytes((status | channel, int(pitch), velocity)))
+        for pitch, onset, duration in notes
+        for status, time in ((0x90, onset), (0x80, onset + duration))
     ]
 
 
-def _track(name: str, timed: Timed) -> Any:
-    track, now = mido.MidiTrack([mido.MetaMessage("track_name", name=name)]), 0
-    for time, message in sorted(timed, key=lambda event: event[0]):
-        if time - now >= 1 << 28:
-            raise UserError("A note or rest is longer than MIDI can hold.")
-        message.time, now = time - now, time
-        track.append(message)
-    return track
+@lru_cache(maxsize=1024)
+def _wait(ticks: int) -> bytes:
+    if ticks >= 1 << 28:
+        raise UserError("A note or rest is longer than MIDI can hold.")
+    return bytes(mido.midifiles.meta.encode_variable_int(int(ticks)))
+
+
+def _track(name: str, timed: Timed) -> bytes:
+    data, now = bytearray(b"\0" + _meta("track_name", name=name)), 0
+    for time, event in sorted(timed, key=itemgetter(0)):
+        data += _wait(time - now) + event
+        now = time
+    data += b"\0" + _meta("end_of_track")
+    return struct.pack(">4sI", b"MTrk", len(data)) + data

@@ -6,7 +6,7 @@ from fractions import Fraction
 from xml.sax.saxutils import escape
 
 from melodyfw import NO_CHORD, QUARTER, Melody, fifths_of, parse_chord
-from melodyfw_formats.musicxml.kinds import KINDS
+from melodyfw_formats.musicxml.chords import KINDS
 from melodyfw_formats.notation.engraving import Head, engrave
 
 SOFTWARE = "melodyfw"

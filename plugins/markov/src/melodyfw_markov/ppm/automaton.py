@@ -84,32 +84,51 @@ def _chances(text: Automaton, state: int, order: int) -> Floats:
 
 
 @njit(cache=True)
-def _both(long: Floats, short: Floats) -> Floats:
-    """Their geometric mean, in which the surer counts for more."""
-    first = (1e-9 - np.sum(long * np.log(long))) ** -_BIAS
-    second = (1e-9 - np.sum(short * np.log(short))) ** -_BIAS
-    chances = np.exp((first * np.log(long) + second * np.log(short)) / (first + second))
-    return np.asarray(chances / chances.sum())
+def _weighed(chances: Floats) -> Floats:
+    """Their logarithms, and last a weight that is greater the surer they are."""
+    found, entropy = np.empty(len(chances) + 1), 1e-9
+    for symbol, chance in enumerate(chances):
+        found[symbol] = np.log(chance)
+        entropy -= chance * found[symbol]
+    found[-1] = entropy**-_BIAS
+    return found
 
 
 @njit(cache=True)
 def follow(
-    corpus: Automaton, row: Ints, order: int, long: bool, short: bool, dice: Floats
+    corpus: Automaton, rows: Ints, order: int, long: bool, short: bool, dice: Floats
 ) -> Floats:
-    """The chances at each place of one melody. A symbol below 0 is drawn, with that place's die."""
-    size, state = corpus.moves.shape[1] - 1, 0
-    own, found = _empty(len(row) if short else 0, size), np.empty((len(row), size))
-    for place in range(len(row)):
-        chances = _chances(corpus, state, order) if long else _chances(own, own.ends[0], order)
-        found[place] = (
-            _both(chances, _chances(own, own.ends[0], order)) if long and short else chances
-        )
-        if row[place] < 0:
-            row[place] = min(np.searchsorted(np.cumsum(found[place]), dice[place]), size - 1)
-        symbol = row[place]
-        while state and not corpus.moves[state, symbol]:
-            state = corpus.states[state, LINK]
-        state = corpus.moves[state, symbol] if symbol < size else 0
-        if short:
-            _append(own, symbol)
+    """Draws the last symbols of each row, one for each of its dice.
+
+    With no dice, it gives the chances at every place. Those of both memories are their geometric
+    mean, in which the surer counts for more.
+    """
+    size, length, drawn = corpus.moves.shape[1] - 1, rows.shape[1], dice.shape[1]
+    found, chances = np.empty((0 if drawn else rows.size, size)), np.empty(size)
+    known = {0: _weighed(_chances(corpus, 0, order))}  # melodies meet the same states
+    for number, row in enumerate(rows):
+        state, own = 0, _empty(length if short else 0, size)
+        for place in range(length):
+            if not drawn or place >= length - drawn:
+                if long and state not in known:
+                    known[state] = _weighed(_chances(corpus, state, order))
+                second = _weighed(_chances(own, own.ends[0], order)) if short else known[state]
+                first, total = known[state] if long else second, 0.0
+                share = first[-1] / (first[-1] + second[-1])
+                for symbol in range(size):
+                    chances[symbol] = np.exp(share * first[symbol] + (1 - share) * second[symbol])
+                    total += chances[symbol]
+                if drawn:
+                    row[place], left = 0, total * dice[number, place - length + drawn] - chances[0]
+                    while left > 0 and row[place] < size - 1:
+                        row[place] += 1
+                        left -= chances[row[place]]
+                else:
+                    found[number * length + place] = chances / total
+            symbol = row[place]
+            while state and not corpus.moves[state, symbol]:
+                state = corpus.states[state, LINK]
+            state = corpus.moves[state, symbol] if symbol < size else 0
+            if short:
+                _append(own, symbol)
     return found

@@ -61,12 +61,13 @@ class Matcher:
         table[codes[:size]] = np.arange(size)
         return table[codes[size:]]
 
-    def chances(self, row: Ints, dice: Floats | None = None) -> Floats:
+    def _follow(self, rows: Ints, dice: Floats) -> Floats:
         order, memory = self.options.order, self.options.memory
         how = -1 if order is None else order, memory != "short", memory != "long"
-        return np.asarray(
-            call_compiled(follow, self.corpus, row, *how, np.zeros(0) if dice is None else dice)
-        )
+        return np.asarray(call_compiled(follow, self.corpus, rows, *how, dice))
+
+    def chances(self, row: Ints) -> Floats:
+        return self._follow(np.array([row]), np.zeros((1, 0)))
 
     def stream(self, count: int, primer: Tokens | None, rng: np.random.Generator) -> Stream:
         rows = np.tile(self.encode(primer) if primer else np.zeros(0, int), (count, 1))
@@ -74,8 +75,7 @@ class Matcher:
         def draw(notes: int) -> Tokens:
             nonlocal rows
             rows = np.hstack([rows, np.full((count, notes), -1)])
-            for row in rows:
-                self.chances(row, rng.random(len(row)))
+            self._follow(rows, rng.random((count, notes)))
             return {name: column[rows[:, -notes:]] for name, column in self.alphabet.items()}
 
         return draw

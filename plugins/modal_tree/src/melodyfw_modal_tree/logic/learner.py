@@ -85,10 +85,10 @@ def _table(words: Array, steps: int, how: Learning) -> Table:
 
 
 def grow_forest(
-    words: Array, steps: int, labels: Ints, classes: int, how: Learning, trees: int
+    words: Array, steps: int, labels: Ints, classes: int, how: Learning, trees: int, seed: int = 0
 ) -> Forest:
-    """Each tree learns from 70% as many instances, drawn with replacement from a fixed seed."""
-    grown, rng = [], np.random.default_rng(0)
+    """Each tree learns from 70% as many instances, drawn with replacement."""
+    grown, rng = [], np.random.default_rng(seed)
     with closing(Progress("Growing trees", trees)) as progress:
         for _ in range(trees):
             drawn = np.sort(rng.integers(len(words), size=max(1, round(_SAMPLED * len(words)))))
@@ -106,29 +106,37 @@ def cells_of(words: Array, steps: int) -> Array:
 
 
 def grow_flat_tree(words: Array, steps: int, labels: Ints, classes: int, how: Learning) -> Forest:
-    """scikit-learn's entropy tree on single cells, each of which is a question about one lag."""
-    from sklearn.tree import DecisionTreeClassifier
+    """The usual entropy tree on single cells, each of which is a question about one lag.
 
-    learner = DecisionTreeClassifier(
-        criterion="entropy",
-        min_samples_leaf=how.leaf,
-        max_depth=how.depth,
-        min_impurity_decrease=how.evidence / np.log(2) / len(words),
-        random_state=0,
-    )
-    tree = learner.fit(cells_of(words, steps), labels).tree_
-    row, step = np.divmod(tree.feature, steps)
-    columns = [
-        GLOBAL + steps - step,
-        row,
-        0 * row,
-        WHOLE + 0 * row,
-        tree.children_right,
-        tree.children_left,
-    ]
-    counts = np.zeros((tree.node_count, classes))
-    counts[:, learner.classes_] = np.rint(tree.value[:, 0] * tree.n_node_samples[:, None])
-    nodes = np.where(tree.children_left[:, None] < 0, -1, np.stack(columns, axis=1)).astype(
-        np.int64
-    )
-    return Forest(nodes, counts, np.zeros(1, np.int64), steps, anchored=True)
+    Cells are 0 or 1, so a node needs only their sums by class, and its larger child's sums are
+    what the smaller one leaves.
+    """
+    cells, sizes = cells_of(words, steps), np.arange(len(words) + 1)
+    n_log_n, nodes, counts = sizes * np.log(np.maximum(sizes, 1)), list[list[int]](), []
+
+    def sums(instances: Ints) -> Ints:
+        return np.array(
+            [cells[instances[labels[instances] == one]].sum(0, np.int32) for one in range(classes)]
+        )
+
+    def impurity(by_class: Ints) -> Array:
+        return np.asarray(n_log_n[by_class.sum(0)] - n_log_n[by_class].sum(0))
+
+    waiting = [(sizes[:-1], sums(sizes[:-1]), 0, -1, NO)]
+    while waiting:
+        instances, on, depth, parent, answer = waiting.pop()
+        if parent >= 0:
+            nodes[parent][answer] = len(nodes)
+        nodes.append([-1] * 6)
+        counts.append(totals := np.bincount(labels[instances], minlength=classes))
+        gains = impurity(totals) - impurity(on) - impurity(totals[:, None] - on)
+        gains[np.minimum(on.sum(0), len(instances) - on.sum(0)) < how.leaf] = 0
+        if gains[cell := int(gains.argmax())] >= max(how.evidence, 1e-9) and depth != how.depth:
+            nodes[-1][:YES] = [GLOBAL + steps - cell % steps, cell // steps, 0, WHOLE]
+            yes = cells[instances, cell] > 0
+            on_yes = sums(instances[yes]) if yes.mean() < 0.5 else on - sums(instances[~yes])
+            waiting += [
+                (instances[~yes], on - on_yes, depth + 1, len(nodes) - 1, NO),
+                (instances[yes], on_yes, depth + 1, len(nodes) - 1, YES),
+            ]
+    return Forest(np.array(nodes), np.array(counts, float), np.zeros(1, np.int64), steps, True)
