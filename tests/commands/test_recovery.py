@@ -26,7 +26,7 @@ seed = [1, 2, 3]
 corpus = ["minuet", "folk"]
 markov.order = [1, 2]
 """
-SMALL, LARGE = "cells/03-markov/scores.csv", "cells/20-random/progress/000001.npz"
+SMALL, LARGE = "cells/03-markov/scores.csv", "cells/20-random/scores/random/000001.npz"
 
 
 @pytest.fixture(scope="module")
@@ -138,14 +138,7 @@ def test_kill_9_and_resume_redoes_nothing(first, start, cli):
             for path in Path().glob("s/cells/*/manifest.json")
             if '"finished"' in path.read_text()
         ]
-        paths = [
-            *(
-                path
-                for cell in whole
-                for path in cell.rglob("*.npz")
-                if "progress" not in path.parts
-            )
-        ]
+        paths = [*(path for cell in whole for path in cell.rglob("*.npz"))]
         return {
             path: path.stat().st_mtime_ns
             for path in (*paths, *Path().glob("s/cells/20-random/melodies/*/000000.npz"))

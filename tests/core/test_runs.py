@@ -146,3 +146,12 @@ def test_python_takes_text_for_keys_and_lists_for_paths():
         == len(melodyfw.measure(["folk", "minuet"])["tonic"])
         == 23
     )
+
+
+def test_moments_pooled_by_chunk_are_those_of_the_whole():
+    run = melodyfw.run(**MANY)
+    for name, scores in run.scores["markov2"].items():
+        found = run.moments("markov2")[name]
+        assert (found.n, found.mean, found.sd) == pytest.approx(
+            (9000, scores.mean(), scores.std(ddof=1))
+        )

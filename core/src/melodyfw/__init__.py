@@ -95,11 +95,12 @@ from melodyfw.plugins.specs import (
 from melodyfw.runs.explanation import Explanation, Hindsight
 from melodyfw.runs.holdout import real_tunes
 from melodyfw.runs.model import Model, load_model
+from melodyfw.runs.moments import Moments
 from melodyfw.runs.stored import Measure, Run, open_run
 from melodyfw.runs.summary import finding_text, run_facts, run_notes
 from melodyfw.scaffold import new_plugin
 from melodyfw.significance import holm, p_text
-from melodyfw.sweeps.stored import Condition, Moments, Sweep, open_sweep
+from melodyfw.sweeps.stored import Condition, Sweep, open_sweep
 from melodyfw.sweeps.tables import sweep_tables
 from melodyfw.workers.progress import Progress
 

@@ -1,7 +1,6 @@
-"""Stores a run's chunks in order, with a note of each, so that the run can go on from any."""
+"""Stores a run's chunks in order, so that the run can go on from any of them."""
 
 import json
-import shutil
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -11,60 +10,60 @@ import numpy as np
 from melodyfw.errors import UserError
 from melodyfw.files import archive
 from melodyfw.files.output import replace_text, write_file
+from melodyfw.runs.moments import Moments
 from melodyfw.runs.stored import chunk_path
 from melodyfw.runs.work import Result
 
 
 class Journal:
-    """A chunk's note is written last, so a chunk with a whole note is whole. Tallies are added to
-    the manifest's `sets`."""
+    """A chunk's scores are written last, so if they are whole then it is. What the chunks add up
+    to goes into the manifest's `sets`."""
 
     def __init__(self, folder: Path, sets: dict[str, dict[str, Any]], columns: list[str]) -> None:
         self.folder, self.sets, self.done = folder, sets, 0
-        self.scores = {
-            label: {name: np.empty(s["count"]) for name in columns} for label, s in sets.items()
-        }
         self.curves: dict[str, dict[str, Any]] = {label: {} for label in sets}
         self.table = folder / "scores.csv.partial"
         if (folder / "scores.csv").exists():  # it was stopped at the very end
             (folder / "scores.csv").replace(self.table)
-        self.rows, kept = self.table.open("ab"), 0
-        while (note := self._stored_note()) and note["table"] <= self.rows.tell():
-            self._count(note)
-            kept = note["table"]
-        self.rows.truncate(kept)
-        self.rows.seek(kept)
-        if not kept:
-            self.rows.write(",".join(["generator", "melody", *columns]).encode() + b"\n")
+        heading = ",".join(["generator", "melody", *columns]).encode() + b"\n"
+        self.rows = self.table.open("ab")
+        kept = self._recover(len(heading), self.rows.tell())
+        self.rows.truncate(kept if self.done else 0)
+        self.rows.write(b"" if self.done else heading)
 
-    def _note_path(self) -> Path:
-        return self.folder / "progress" / f"{self.done:06}.npz"
-
-    def _stored_note(self) -> dict[str, Any] | None:
-        try:
-            return dict(archive.unpack("progress", self._note_path()))
-        except UserError:
-            return None
+    def _recover(self, kept: int, written: int) -> int:
+        """Counts the chunks that are there, and gives the bytes that they take in the table."""
+        for label, about in self.sets.items():
+            for number in range(len(about["chunks"])):
+                try:
+                    summary = archive.unpack(
+                        "scores", chunk_path(self.folder, label, number, "scores")
+                    )["summary"]
+                except UserError:
+                    return kept
+                if kept + summary["bytes"] > written:
+                    return kept
+                kept += summary["bytes"]
+                self._count(label, number, summary)
+        return kept
 
     def add(self, result: Result) -> None:
+        label, number, _ = result.place
         self.rows.write(result.rows)
         self.rows.flush()
-        write_file(chunk_path(self.folder, result.place.label, result.place.number), result.stored)
+        write_file(chunk_path(self.folder, label, number), result.melodies)
         for name, data in result.files.items():
             write_file(self.folder / name, data)
-        note = {name: getattr(result, name) for name in ("place", "scores", "tallies", "curves")}
-        write_file(self._note_path(), archive.pack("progress", note | {"table": self.rows.tell()}))
-        self._count(note)
+        write_file(chunk_path(self.folder, label, number, "scores"), result.scores)
+        self._count(label, number, result.summary)
 
-    def _count(self, note: dict[str, Any]) -> None:
-        label, number, start = note["place"]
+    def _count(self, label: str, number: int, summary: dict[str, Any]) -> None:
         about, curves = self.sets[label], self.curves[label]
-        for name, column in note["scores"].items():
-            self.scores[label][name][start : start + len(column)] = column
-        about.setdefault("tallies", Counter()).update(
-            {k: int(n) for k, n in note["tallies"].items()}
-        )
-        for name, curve in note["curves"].items():
+        about.setdefault("tallies", Counter()).update(summary["tallies"])
+        moments = about.setdefault("moments", {})
+        for name, more in summary["moments"].items():
+            moments[name] = moments.get(name, Moments()).pooled(Moments(*more))
+        for name, curve in summary["curves"].items():
             share = about["chunks"][number] / about["count"]
             curves[name] = curves.get(name, 0) + share * np.asarray(curve)
         self.done += 1
@@ -76,13 +75,8 @@ class Journal:
                 for label, some in self.curves.items()
             }
             replace_text(self.folder / "curves.json", json.dumps(lists) + "\n")
-        archive.save(self.folder / "scores.npz", "scores", self.scores)
         self.close()
         self.table.replace(self.folder / "scores.csv")
 
     def close(self) -> None:
         self.rows.close()
-
-    def discard(self) -> None:
-        """Once the run is marked as finished."""
-        shutil.rmtree(self.folder / "progress", ignore_errors=True)

@@ -75,7 +75,6 @@ def carry_out(
             journal.finish()
         seconds = {"preparing": prepared - began, "working": time.monotonic() - prepared}
         manifest["seconds"] = {name: round(value, 3) for name, value in seconds.items()}
-    journal.discard()
     return folder
 
 

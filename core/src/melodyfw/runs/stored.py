@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from attrs import field, frozen
 
 from melodyfw.display import Section, TextTable
@@ -20,6 +21,7 @@ from melodyfw.music.melody import Melody
 from melodyfw.music.ragged import Floats
 from melodyfw.plugins.judging import Finding
 from melodyfw.runs.experiment import safe_label
+from melodyfw.runs.moments import Moments
 
 
 class Measure(NamedTuple):
@@ -30,8 +32,8 @@ class Measure(NamedTuple):
     is_total: bool
 
 
-def chunk_path(folder: Path, label: str, number: int) -> Path:
-    return folder / "melodies" / label / f"{number:06}.npz"
+def chunk_path(folder: Path, label: str, number: int, kind: str = "melodies") -> Path:
+    return folder / kind / label / f"{number:06}.npz"
 
 
 def read_stored(path: Path, kind: str) -> Any:
@@ -79,7 +81,21 @@ class Run:
     @cached_property
     def scores(self) -> dict[str, dict[str, Floats]]:
         """`scores[label][measure]` has a number for each melody; NaN where it is undefined."""
-        return dict(read_stored(self.folder / "scores.npz", "scores"))
+        scores = {}
+        for label, about in self.manifest["sets"].items():
+            scores[label], start = {name: np.empty(about["count"]) for name in about["moments"]}, 0
+            for number, count in enumerate(about["chunks"]):
+                chunk = read_stored(chunk_path(self.folder, label, number, "scores"), "scores")
+                for name, column in chunk["scores"].items():
+                    scores[label][name][start : start + count] = column
+                start += count
+        return scores
+
+    def moments(self, label: str) -> dict[str, Moments]:
+        """Of each measure, without reading the scores."""
+        return {
+            name: Moments(*one) for name, one in self.manifest["sets"][label]["moments"].items()
+        }
 
     def chunks(self, label: str) -> Iterator[Melodies]:
         """A set's melodies, a few thousand at a time."""

@@ -8,7 +8,6 @@ from rich.console import Group, RenderableType
 
 from melodyfw.display import facts, plain, table
 from melodyfw.errors import counted
-from melodyfw.music.ragged import Floats
 from melodyfw.plugins.judging import Finding
 from melodyfw.runs.stored import Run
 
@@ -22,7 +21,7 @@ def summary(run: Run) -> RenderableType:
         rows = [
             [
                 plain(cell, "bold" if is_total else "")
-                for cell in (name, *(_mean(run.scores[label][name]) for label in labels))
+                for cell in (name, *(run.moments(label)[name] for label in labels))
             ]
             for name, _, is_total in run.measures
         ]
@@ -66,13 +65,6 @@ def run_facts(manifest: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield label, told + "".join(f"; {name}: {count:,}" for name, count in tallies.items())
 
 
-def _mean(scores: Floats) -> str:
-    scores = scores[np.isfinite(scores)]
-    if len(scores) < 2:
-        return f"{scores[0]:.3f}" if len(scores) else "undefined"
-    return f"{scores.mean():.3f} ± {scores.std(ddof=1):.3f}"
-
-
 def finding_text(finding: Finding) -> str:
     interval = " [{:.2f}, {:.2f}]".format(*finding.interval) if finding.interval else ""
     return f"{finding.value:.3f}{interval}" if np.isfinite(finding.value) else "undefined"
@@ -92,8 +84,8 @@ def run_notes(run: Run) -> Iterator[str]:
     if used:
         origin = "corpus" if run.manifest["corpus"] else "melodies"
         yield f"Set from the {origin}: {', '.join(used)}."
-    for label, columns in run.scores.items():
-        missing = {name: int((~np.isfinite(column)).sum()) for name, column in columns.items()}
+    for label, about in run.manifest["sets"].items():
+        missing = {name: about["count"] - one.n for name, one in run.moments(label).items()}
         if any(missing.values()):
             counts = ", ".join(f"{name} for {count:,}" for name, count in missing.items() if count)
             yield f"Undefined in {label}, and left out: {counts}."

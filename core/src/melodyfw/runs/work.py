@@ -1,6 +1,6 @@
 """What a worker does with one chunk. It returns bytes, and needs no share of the run's disk."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from melodyfw.files.cells import quoted_cell
 from melodyfw.music.batch import Melodies
 from melodyfw.music.ragged import Array, Floats
 from melodyfw.plugins.specs import Format
+from melodyfw.runs.moments import Moments
 from melodyfw.runs.sampling import Chunk
 from melodyfw.runs.scoring import Scorer
 
@@ -33,25 +34,38 @@ class Output(NamedTuple):
 
 class Result(NamedTuple):
     place: Place
-    stored: bytes
-    scores: dict[str, Floats]
+    melodies: bytes
+    scores: bytes
+    """With the summary, for a run that is resumed."""
+    summary: dict[str, Any]
     rows: bytes
     files: dict[str, bytes]
-    tallies: Mapping[str, int]
-    curves: Mapping[str, Floats]
 
 
 def process(place: Place, chunk: Chunk, scorer: Scorer, output: Output) -> Result:
     sample = chunk.make()
     melodies = sample.melodies
-    scores, stored = scorer(melodies), archive.pack("melodies", melodies)
-    tallies = {"notes": len(melodies.pitches), **sample.tallies}
+    scores = scorer(melodies)
+    tallies = {"notes": len(melodies.pitches)} | {
+        name: int(n) for name, n in sample.tallies.items()
+    }
     if estimated := int(melodies.each(lambda header: header.key_estimated).sum()):
         tallies["keys estimated"] = estimated
-    files = _files(place, melodies, output)
-    return Result(
-        place, stored, scores, _rows(place, melodies, scores), files, tallies, dict(sample.curves)
+    rows, moments = (
+        _rows(place, melodies, scores),
+        {name: Moments.of(one) for name, one in scores.items()},
     )
+    summary = {
+        "tallies": tallies,
+        "moments": moments,
+        "curves": dict(sample.curves),
+        "bytes": len(rows),
+    }
+    stored = (
+        archive.pack("melodies", melodies),
+        archive.pack("scores", {"scores": scores, "summary": summary}),
+    )
+    return Result(place, *stored, summary, rows, _files(place, melodies, output))
 
 
 def _rows(place: Place, melodies: Melodies, scores: dict[str, Floats]) -> bytes:

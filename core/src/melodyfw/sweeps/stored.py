@@ -9,22 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from attrs import field, frozen
 
-from melodyfw.music.ragged import Floats
+from melodyfw.runs.moments import Moments
 from melodyfw.runs.stored import Measure, Run, finished_manifest, open_run
-
-
-class Moments(NamedTuple):
-    """Of the values that are defined."""
-
-    n: int
-    mean: float
-    sd: float
-
-    @classmethod
-    def of(cls, values: Floats) -> "Moments":
-        values = values[np.isfinite(values)]
-        mean = float(values.mean()) if len(values) else np.nan
-        return cls(len(values), mean, float(values.std(ddof=1)) if len(values) > 1 else np.nan)
 
 
 class Row(NamedTuple):
@@ -86,7 +72,8 @@ class Sweep:
             measures |= dict.fromkeys(run.measures)
             for label in run.labels:
                 found = {
-                    one: np.array([finding.value]) for one, finding in run.findings(label).items()
+                    one: Moments.of(np.array([finding.value]))
+                    for one, finding in run.findings(label).items()
                 }
                 measures |= {
                     Measure(one, run.manifest["criteria"][one]["better"], False): None
@@ -100,9 +87,7 @@ class Sweep:
                         "tokeniser",
                     )
                     settings = {k: v for k, v in settings.items() if k.partition(".")[0] not in own}
-                moments = {
-                    one: Moments.of(values) for one, values in (run.scores[label] | found).items()
-                }
+                moments = run.moments(label) | found
                 rows.setdefault(
                     (label, *settings.items()), Row(label, settings, run.folder, real, moments)
                 )
@@ -139,7 +124,9 @@ class Sweep:
 def _over_seeds(rows: list[Row]) -> dict[str, Moments]:
     names = dict.fromkeys(name for row in rows for name in row.moments)
     return {
-        name: Moments.of(np.array([row.moments[name].mean for row in rows if name in row.moments]))
+        name: Moments.of(
+            np.array([row.moments[name].mean for row in rows if row.moments.get(name, Moments()).n])
+        )
         for name in names
     }
 

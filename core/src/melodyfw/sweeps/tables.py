@@ -1,7 +1,5 @@
 """A sweep's scores in tidy files, and in a few lines."""
 
-import math
-
 import numpy as np
 from rich.console import Group, RenderableType
 
@@ -10,7 +8,7 @@ from melodyfw.errors import counted
 from melodyfw.files.cells import csv_text, quoted_cell
 from melodyfw.files.output import replace_text, replacing
 from melodyfw.runs.work import score_lines
-from melodyfw.sweeps.stored import Moments, Sweep
+from melodyfw.sweeps.stored import Sweep
 
 _AT_ONCE, _MEASURES_ACROSS = 1 << 16, 3
 
@@ -20,8 +18,8 @@ def write_tables(sweep: Sweep) -> None:
     names, factors = [measure.name for measure in sweep.measures], sweep.factors
     means: list[list[object]] = [["run", *factors, "generator", *names]]
     for row in sweep.rows:
-        values = (row.moments[name].mean if name in row.moments else math.nan for name in names)
-        cells = [float(f"{value:.12g}") if value == value else "" for value in values]
+        found = (row.moments.get(name) for name in names)
+        cells = [float(f"{one.mean:.12g}") if one and one.n else "" for one in found]
         means.append(
             [
                 row.folder.name,
@@ -48,12 +46,6 @@ def write_tables(sweep: Sweep) -> None:
                 file.write(score_lines(lead, list(map(str, (rows + 1).tolist())), columns))
 
 
-def _text(moments: Moments | None) -> str:
-    if not moments or not moments.n:
-        return "-"
-    return f"{moments.mean:.3f}" + f" ± {moments.sd:.3f}" * (moments.n > 1)
-
-
 def sweep_tables(sweep: Sweep) -> list[TextTable]:
     """The totals and what is said of whole sets; without those, every criterion."""
     per_melody = {measure.name for row in sweep.rows[:1] for measure in sweep.run(row).measures}
@@ -70,7 +62,7 @@ def sweep_tables(sweep: Sweep) -> list[TextTable]:
             [
                 one.generator,
                 *(one.settings.get(name, "") for name in factors),
-                *(_text(one.moments.get(name)) for name in names),
+                *(str(one.moments.get(name, "-")) for name in names),
             ]
             for one in sweep.conditions
         ]

@@ -8,6 +8,7 @@ from attrs import frozen
 
 from melodyfw import (
     GIVEN,
+    Array,
     Codec,
     Melodies,
     Melody,
@@ -17,10 +18,9 @@ from melodyfw import (
     Tokens,
     Training,
     UserError,
-    ranks,
     token_name,
 )
-from melodyfw_markov.compose import compose
+from melodyfw_markov.compose import alphabet_of, compose, streams_of
 
 
 @frozen(eq=False)
@@ -32,16 +32,11 @@ class RandomNotes:
 
     @classmethod
     def fit(cls, training: Training, options: object) -> Self:
-        assert training.codec
-        tokens, alphabets = training.codec.encode(training.tunes), []
-        for names in training.codec.streams:
-            codes, _ = ranks(*(tokens[name] for name in names))
-            _, examples = np.unique(codes, return_index=True)
-            alphabets.append({name: tokens[name][examples] for name in names})
-        return cls(training.codec, alphabets)
+        codec, streams = streams_of(training)
+        return cls(codec, [alphabet_of(stream)[0] for stream in streams])
 
     def sample(self, request: Request, rng: np.random.Generator) -> Melodies:
-        def draw(alphabet: Tokens, notes: int) -> Tokens:
+        def draw(alphabet: Tokens, notes: int, wanted: Array) -> Tokens:
             size = len(next(iter(alphabet.values())))
             picks = rng.integers(size, size=(request.count, notes))
             return {name: column.take(picks) for name, column in alphabet.items()}

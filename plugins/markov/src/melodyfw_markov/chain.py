@@ -13,6 +13,7 @@ import numpy as np
 from attrs import frozen
 
 from melodyfw import (
+    Array,
     Codec,
     Ints,
     Melodies,
@@ -32,7 +33,7 @@ from melodyfw import (
     ranks,
     smoothed_prediction,
 )
-from melodyfw_markov.compose import RESTART, Stream, compose
+from melodyfw_markov.compose import RESTART, Stream, compose, streams_of
 
 
 @frozen
@@ -76,7 +77,7 @@ class Chain:
         walk = self._walk(count, primer, rng)
         may_restart = primer is not None or not self.counts.all()
 
-        def draw(notes: int) -> Tokens:
+        def draw(notes: int, wanted: Array) -> Tokens:
             places, restarts = zip(*islice(walk, notes), strict=True)
             grid = np.array(places).T.copy()
             drawn = {name: column.take(grid) for name, column in self.tokens.items()}
@@ -135,15 +136,13 @@ class Markov:
 
     @classmethod
     def fit(cls, training: Training, options: MarkovOptions) -> Self:
-        tunes, codec, order = training.tunes, training.codec, options.order
-        assert codec
+        tunes, order = training.tunes, options.order
         if (longest := int(tunes.lengths.max())) <= order:
             raise UserError(
                 f"Order {order} needs a tune of at least {order + 1} notes, but the longest has "
                 f"{counted(longest, 'note')}. Lower the order, or add longer tunes."
             )
-        tokens = codec.encode(tunes)
-        streams = [{name: tokens[name] for name in names} for names in codec.streams]
+        codec, streams = streams_of(training)
         return cls(
             codec, [Chain.fit(stream, tunes.offsets, order) for stream in streams], tunes.lengths
         )

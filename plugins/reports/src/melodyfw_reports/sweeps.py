@@ -55,7 +55,7 @@ def estimates(sweep: Sweep, alpha: float) -> Iterator[Estimate]:
     for measure in sweep.measures:
         for condition in sweep.conditions:
             if (found := condition.moments.get(measure.name)) and found.n:
-                n, mean, sd = found
+                n, mean, sd = found.n, found.mean, found.sd
                 reach = float(stdtrit(n - 1, 1 - alpha / 2)) * sd / math.sqrt(n)
                 ends = (mean - reach, mean + reach) if n > 1 else (None, None)
                 yield Estimate(measure.name, condition.label, n, mean, *ends)

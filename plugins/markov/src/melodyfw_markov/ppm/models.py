@@ -8,6 +8,7 @@ from attrs import frozen
 
 from melodyfw import (
     GIVEN,
+    Array,
     Codec,
     Floats,
     Ints,
@@ -23,7 +24,7 @@ from melodyfw import (
     ranks,
     token_name,
 )
-from melodyfw_markov.compose import Stream, compose
+from melodyfw_markov.compose import Stream, alphabet_of, compose, streams_of
 from melodyfw_markov.options import PpmOptions
 from melodyfw_markov.ppm.automaton import Automaton, follow, learn
 
@@ -40,13 +41,8 @@ class Matcher:
 
     @classmethod
     def fit(cls, tokens: Tokens, offsets: Ints, options: PpmOptions) -> Self:
-        codes, size = ranks(*tokens.values())
-        examples = np.unique(codes, return_index=True)[1]
-        return cls(
-            options,
-            {name: column[examples] for name, column in tokens.items()},
-            np.insert(codes, offsets[1:], size),
-        )
+        alphabet, codes = alphabet_of(tokens)
+        return cls(options, alphabet, np.insert(codes, offsets[1:], codes.max() + 1))
 
     @cached_property
     def corpus(self) -> Automaton:
@@ -72,10 +68,11 @@ class Matcher:
     def stream(self, count: int, primer: Tokens | None, rng: np.random.Generator) -> Stream:
         rows = np.tile(self.encode(primer) if primer else np.zeros(0, int), (count, 1))
 
-        def draw(notes: int) -> Tokens:
+        def draw(notes: int, wanted: Array) -> Tokens:
             nonlocal rows
-            rows = np.hstack([rows, np.full((count, notes), -1)])
-            self._follow(rows, rng.random((count, notes)))
+            rows = np.hstack([rows, np.zeros((count, notes), int)])
+            self._follow(going := rows[wanted], rng.random((len(going), notes)))
+            rows[wanted] = going
             return {name: column[rows[:, -notes:]] for name, column in self.alphabet.items()}
 
         return draw
@@ -88,12 +85,8 @@ class Ppm:
 
     @classmethod
     def fit(cls, training: Training, options: PpmOptions) -> Self:
-        assert training.codec
-        tokens = training.codec.encode(training.tunes)
-        streams = ({name: tokens[name] for name in names} for names in training.codec.streams)
-        return cls(
-            training.codec, [Matcher.fit(one, training.tunes.offsets, options) for one in streams]
-        )
+        codec, streams = streams_of(training)
+        return cls(codec, [Matcher.fit(one, training.tunes.offsets, options) for one in streams])
 
     def sample(self, request: Request, rng: np.random.Generator) -> Melodies:
         primer = self.codec.encode(Melodies.of(request.primer)) if request.primer else None
