@@ -13,6 +13,7 @@ import numpy as np
 
 import melodyfw
 from benchmarks.timing import best_of, show
+from melodyfw_judges.copies import CopyIndex
 from tests.judges import cheats
 from tests.judges.test_measures import for_muspy, muspy_metrics
 
@@ -59,7 +60,7 @@ def speed(corpus, folder):
     ).melodies("markov2")
 
     def search(known, asked):
-        melodyfw.CopyIndex.of(many[:known]).longest(many[-asked:])
+        CopyIndex.of(many[:known]).longest(many[-asked:])
 
     sizes = [(2_000, 2_000), (20_000, 2_000), (2_000, 20_000), (20_000, 20_000)]
     for size, seconds in zip(

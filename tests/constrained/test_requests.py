@@ -185,7 +185,7 @@ def test_triplets_and_rests_only_where_the_corpus_has_them():
         ({"primer": "G4 A4"}, "pitch:quarters"),
         ({"chords": "C Hm"}, "'Hm' is not a known chord"),
         (
-            {"bars": 999, "set": {"constrained": {"memory": 2}}},
+            {"bars": 999, "set": {"constrained": {"megabytes": 2}}},
             "needs more than 2 MB",
         ),
         ({"generator": "markov2", "constraint": "end=tonic"}, "These can: constrained, phrased"),

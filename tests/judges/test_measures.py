@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import melodyfw
-from melodyfw import QUARTER, Contest, CopyIndex, Melodies, Melody, parse_notes
+from melodyfw import QUARTER, Contest, Melodies, Melody, parse_notes
 from melodyfw.music.families import families
 from melodyfw.plugins.judging import Excerpts
+from melodyfw_judges.copies import CopyIndex
 from melodyfw_judges.distances import kl, overlap
 from tests.judges.conftest import made_up
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import melodyfw
-from melodyfw import QUARTER, CopyIndex, Melodies, UserError, parse_notes
+from melodyfw import QUARTER, Melodies, UserError, parse_notes
+from melodyfw_judges.copies import CopyIndex
 from melodyfw_markov.viewpoints import form as plan
 
 BAR = 4 * QUARTER

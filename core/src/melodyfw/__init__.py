@@ -20,7 +20,7 @@ from melodyfw.api import (
     train,
 )
 from melodyfw.compiling import call_compiled
-from melodyfw.constraints.events import REST, Events, events_of
+from melodyfw.constraints.events import REST, Events
 from melodyfw.constraints.rules import (
     ChordTones,
     Constraint,
@@ -46,10 +46,9 @@ from melodyfw.files.output import replace_text
 from melodyfw.files.plain_data import in_quarters, plain_data
 from melodyfw.files.settings import read_toml
 from melodyfw.files.text import format_notes, parse_notes
-from melodyfw.music.bars import Bar, Piece, bars_of, cut_at, places_in_bar, with_bars
+from melodyfw.music.bars import Bar, bars_of, cut_at, places_in_bar, with_bars
 from melodyfw.music.batch import Melodies
 from melodyfw.music.chords import NO_CHORD, Chord, Progression, chord_name, name_chord, parse_chord
-from melodyfw.music.copies import Copies, CopyIndex, whereabouts
 from melodyfw.music.excerpts import endings, first_downbeats
 from melodyfw.music.families import families
 from melodyfw.music.key import Key
@@ -59,7 +58,7 @@ from melodyfw.music.passages import Passages
 from melodyfw.music.pitch import fifths_of, parse_pitch, pitch_class, pitch_name, spell, spelling_of
 from melodyfw.music.ragged import Array, Floats, Ints, Ragged, offsets_of, ranks
 from melodyfw.music.smoothing import own_chances, witten_bell
-from melodyfw.music.sounding import chords_at, every, pitches_at, strong_beats, tone_masks
+from melodyfw.music.sounding import chords_at, every, pitches_at, tone_masks
 from melodyfw.music.time import QUARTER, Meter, parse_tempo, parse_ticks, prevailing, quarters_text
 from melodyfw.music.topline import top_line
 from melodyfw.music.transposition import transpose
@@ -68,7 +67,7 @@ from melodyfw.music.voicing import voiced_chords
 from melodyfw.plugins.hooks import hookimpl
 from melodyfw.plugins.judging import Blame, Contest, Finding, Reference
 from melodyfw.plugins.options import option, structure
-from melodyfw.plugins.precedents import precedents, smoothed_prediction, token_name
+from melodyfw.plugins.precedents import precedents, token_name, whereabouts
 from melodyfw.plugins.protocols import (
     GIVEN,
     Codec,
@@ -122,8 +121,6 @@ __all__ = [
     "Constraint",
     "Contest",
     "Contour",
-    "Copies",
-    "CopyIndex",
     "Corpus",
     "Criterion",
     "End",
@@ -153,7 +150,6 @@ __all__ = [
     "NotMusic",
     "Note",
     "Passages",
-    "Piece",
     "Pin",
     "Prediction",
     "Progress",
@@ -192,7 +188,6 @@ __all__ = [
     "encode",
     "endings",
     "estimate_keys",
-    "events_of",
     "every",
     "excerpt",
     "explain",
@@ -247,10 +242,8 @@ __all__ = [
     "run_facts",
     "run_notes",
     "score",
-    "smoothed_prediction",
     "spell",
     "spelling_of",
-    "strong_beats",
     "structure",
     "sweep_tables",
     "table",

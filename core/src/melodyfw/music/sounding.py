@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from melodyfw.music.bars import bars_of
 from melodyfw.music.batch import Melodies
 from melodyfw.music.chords import NO_CHORD, parse_chord
 from melodyfw.music.ragged import Ints, Ragged, offsets_of
-from melodyfw.music.time import COMMON_TIME
 
 
 def _latest(rows: Ints, onsets: Ints, wanted_rows: Ints, times: Ints) -> Ints:
@@ -50,19 +48,3 @@ def every(steps: Ints | int, melodies: Melodies) -> Ragged:
     offsets = offsets_of(-(-ends // steps))
     grid = Ragged(np.empty(offsets[-1], np.int64), offsets)
     return Ragged(grid.places() * grid.spread(np.broadcast_to(steps, len(melodies))), offsets)
-
-
-def strong_beats(melodies: Melodies) -> Ragged:
-    steps = melodies.each(lambda header: (header.meter or COMMON_TIME).strong).astype(np.int64)
-    beats = every(steps, melodies)
-    if not len(
-        irregular := np.flatnonzero(melodies.each(lambda header: bool(header.meter_changes)))
-    ):
-        return beats
-    rows = np.split(beats.values, beats.offsets[1:-1])
-    for row in irregular:
-        bars = bars_of(melody := melodies[int(row)], melody.end)
-        rows[row] = np.array(
-            [t for bar in bars for t in range(bar.start, bar.end, bar.meter.strong)], int
-        )
-    return Ragged(np.concatenate(rows), offsets_of([len(row) for row in rows]))

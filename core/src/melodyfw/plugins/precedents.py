@@ -1,18 +1,15 @@
-"""Helps a generator that learns from tokens to explain and predict notes."""
+"""Helps a generator that learns from tokens to explain its notes."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 import numpy as np
 
-from melodyfw.errors import UserError
+from melodyfw.music.bars import bar_number
 from melodyfw.music.batch import Melodies
-from melodyfw.music.copies import whereabouts
 from melodyfw.music.pitch import pitch_name
-from melodyfw.music.ragged import Ragged, offsets_of, ranks
-from melodyfw.music.smoothing import own_chances, witten_bell
+from melodyfw.music.ragged import ranks
 from melodyfw.music.time import quarters_text
-from melodyfw.plugins.protocols import GIVEN, Prediction, Reason, Request, Tokens
+from melodyfw.plugins.protocols import GIVEN, Reason, Request, Tokens
 
 
 def token_name(tokens: Tokens, place: int, signature: int) -> str:
@@ -62,26 +59,8 @@ def precedents(
     return [GIVEN] * given + reasons[given:]
 
 
-def smoothed_prediction(
-    ours: Tokens,
-    melodies: Melodies,
-    theirs: Tokens,
-    lengths: Sequence[int],
-    streams: Sequence[Sequence[str]],
-    order: int,
-) -> Prediction:
-    """Witten-Bell chances, each from its own stream's past. `lengths` are those of their tunes."""
-    if "pitch" not in ours:
-        raise UserError("Chances for pitches need the tokeniser separate or joint.")
-    both = {name: np.concatenate([theirs[name], ours[name]]) for name in theirs}
-    offsets, known = offsets_of([*lengths, *melodies.lengths]), len(theirs["pitch"])
-    pitch, duration = (
-        next(one for one in streams if name in one) for name in ("pitch", "duration")
-    )
-    of_pitch, of_duration = (
-        Ragged(ranks(*(both[name] for name in one))[0], offsets) for one in (pitch, duration)
-    )
-    return Prediction(
-        witten_bell(of_pitch, both["pitch"], known, order, 128),
-        own_chances(of_duration, both["duration"], known, order),
-    )
+def whereabouts(tunes: Melodies, note: int) -> tuple[str, int]:
+    """The name of the tune that holds a note, and the note's bar."""
+    row = int(np.searchsorted(tunes.offsets, note, "right")) - 1
+    header = tunes.headers[tunes.header_index[row]]
+    return header.name or f"tune {row + 1}", bar_number(header, int(tunes.onsets[note]))

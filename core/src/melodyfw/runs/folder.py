@@ -12,7 +12,7 @@ from typing import Any
 
 from melodyfw.errors import UserError
 from melodyfw.files import archive
-from melodyfw.files.output import replace_text, write_file
+from melodyfw.files.output import replace_text, write_file, write_new
 from melodyfw.files.sources import exists, is_run
 from melodyfw.runs.experiment import Experiment
 from melodyfw.runs.model import Model
@@ -38,12 +38,11 @@ def claim_folder(out: Path | None, experiment: Experiment, inputs: Mapping[str, 
     for attempt in count(1):
         folder = free_folder(out) or Path("runs", stamp if attempt == 1 else f"{stamp}-{attempt}")
         folder.mkdir(parents=True, exist_ok=True)
-        with (
-            suppress(FileExistsError),
-            (folder / "experiment.toml").open("x", encoding="utf-8", errors="replace") as file,
-        ):
-            file.write(text)
+        try:
+            write_new(folder / "experiment.toml", text.encode(errors="replace"))
             break
+        except (FileExistsError, UserError):
+            continue
     for name, given in inputs.items():
         if name in text:
             data = given.to_bytes() if isinstance(given, Model) else archive.pack("melodies", given)

@@ -46,7 +46,7 @@ class Clock:
         steps = [np.flatnonzero(row).tolist() for row in counts.steps()]
         durations, pulsed = counts.durations.tolist(), counts.options.rhythm == "pulse"
         kinds = (0, 1) if counts.by_pitch[-1].any() else (0,)
-        most = counts.options.memory * 2**20 // (_BYTES_A_CELL * counts.by_pitch.size + 2000)
+        most = counts.options.megabytes * 2**20 // (_BYTES_A_CELL * counts.by_pitch.size + 2000)
         moves: dict[Moment, list[tuple[int, int, Moment | None]]] = {}
         waiting = [fold(start) for start in starts]
         while waiting:

@@ -135,7 +135,7 @@ class Constrained:
                 tuned = balanced(counts, request, pilot)
                 return plan if tuned is counts else self.solve(tuned, request) or plan
         except TooLarge:
-            copy, megabytes = request.constraint(MaxCopy), counts.options.memory
+            copy, megabytes = request.constraint(MaxCopy), counts.options.megabytes
             cause = (
                 f"{copy.text} rules out nearly every melody, and tracking it"
                 if copy
@@ -144,7 +144,7 @@ class Constrained:
             raise UserError(
                 f"{cause} needs more than {megabytes:,} MB. "
                 f"{'Raise max-copy, a' if copy else 'A'}sk for "
-                "fewer bars, a narrower range or a lower order, or raise the option memory."
+                "fewer bars, a narrower range or a lower order, or raise the option megabytes."
             ) from None
         raise UserError(explain_conflict(counts, request, self.solve, self.passages))
 
@@ -160,7 +160,7 @@ class Constrained:
             if time % self.counts.tick or not steps[time // self.counts.tick % len(steps)].any():
                 raise UserError(
                     f"{text} falls at {place_in_words(time, request.meter)}, between the pulses. "
-                    "Move it, or set a finer pulse."
+                    "Move it, or raise the option shortest."
                 )
         if request.constraint(Rewrite) and any(pin.number is not None for pin in pins):
             raise UserError("Rewriting changes the notes' numbers, so pin by bar and beat instead.")

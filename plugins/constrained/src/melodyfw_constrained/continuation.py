@@ -16,12 +16,12 @@ from melodyfw import (
     Ragged,
     Request,
     endings,
-    events_of,
     offsets_of,
 )
 from melodyfw_constrained.automaton import Automaton, Memory, State, TooLarge
 from melodyfw_constrained.clock import Clock, Moment
 from melodyfw_constrained.counts import Counts
+from melodyfw_constrained.events import events_of
 from melodyfw_constrained.messages import Messages
 
 _TRIES = 1000  # at one stretch, against max-copy
@@ -35,7 +35,7 @@ class Continuer:
         memory, pitches = Memory(counts, request.constraint(MaxLeap), None), np.arange(-1, 128)
         self.memory = memory
         seeds = State(0 * pitches, 0 * pitches, pitches, np.array([[0], [1]])).packed().ravel()
-        usable, self._room = np.ones(len(counts.pitches), bool), counts.options.memory * 2**20
+        usable, self._room = np.ones(len(counts.pitches), bool), counts.options.megabytes * 2**20
         self.automaton = Automaton.explore(memory, seeds, usable, [], self._room // 4000)
         self._clocks: dict[tuple[int, int | None], Clock] = {}
         self._messages: dict[object, Messages] = {}

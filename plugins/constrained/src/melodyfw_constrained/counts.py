@@ -18,10 +18,10 @@ from melodyfw import (
     Training,
     Trie,
     UserError,
-    events_of,
     offsets_of,
     places_in_bar,
 )
+from melodyfw_constrained.events import events_of
 from melodyfw_constrained.options import ConstrainedOptions
 
 _TRIPLET = QUARTER // 6
@@ -47,10 +47,10 @@ class Counts:
 
     @classmethod
     def of(cls, training: Training, options: ConstrainedOptions) -> Self:
-        pulse, bar = 4 * QUARTER // options.pulse, training.meter.bar
+        pulse, bar = 4 * QUARTER // options.shortest, training.meter.bar
         if bar % pulse:
             raise UserError(
-                f"A bar of {training.meter} is no whole number of 1/{options.pulse} pulses."
+                f"A bar of {training.meter} is no whole number of 1/{options.shortest} pulses."
             )
         tunes = _on_grid(training.tunes, pulse, options.triplets)
         events, rows = events_of(tunes)
@@ -91,7 +91,7 @@ class Counts:
 
     @property
     def pulse(self) -> int:
-        return 4 * QUARTER // self.options.pulse
+        return 4 * QUARTER // self.options.shortest
 
     @property
     def notes_a_tick(self) -> float:

@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from attrs import frozen
 
-from melodyfw import REST, ChordTones, Events, Melodies, Melody, Request, Rewrite, events_of
+from melodyfw import REST, ChordTones, Events, Melodies, Melody, Request, Rewrite
+from melodyfw_constrained.events import events_of
 
 
 class Gap(NamedTuple):

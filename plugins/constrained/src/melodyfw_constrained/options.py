@@ -15,11 +15,11 @@ class ConstrainedOptions:
     rhythm: Literal["meter", "pitch", "pulse"] = option(
         "meter", "A duration depends on the place in the bar and the pitch, the pitch, or the last."
     )
-    pulse: Literal[4, 8, 16, 32] = option(16, "The shortest plain note: 16 is a sixteenth.")
+    shortest: Literal[4, 8, 16, 32] = option(16, "The shortest plain note: 16 is a sixteenth.")
     triplets: bool = option(True, "Keep the corpus's triplets, in the places where it has them.")
     density: float | Literal["auto"] = option(1, _DENSITY, 0.1, 10)
     octave: int | None = option(None, "Octaves to move the corpus by (as the range needs).", -5, 5)
-    memory: int = option(2000, "The most megabytes to use for one request.", low=1)
+    megabytes: int = option(2000, "The most memory to use for one request.", low=1)
 
 
 @frozen

@@ -7,19 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve
 
-from melodyfw import (
-    QUARTER,
-    Array,
-    ChordTones,
-    Constraint,
-    End,
-    Events,
-    Ints,
-    Melodies,
-    events_of,
-    ranks,
-)
+from melodyfw import QUARTER, Array, ChordTones, Constraint, End, Events, Ints, Melodies, ranks
 from melodyfw_constrained.continuation import Continuer
+from melodyfw_constrained.events import events_of
 from melodyfw_constrained.form import Phrase
 from melodyfw_constrained.given import Given
 from melodyfw_constrained.phrase_rules import Climax, Close, Echo, Rhythm, Shape

@@ -38,7 +38,7 @@ class Problem:
             clocks.append((clock, allowed, clock.number(start)))
         usable = np.any([allowed.any(axis=(0, 2)) for _, allowed, _ in clocks], axis=0)
         moments = sum(len(clock.goto) + 40 for clock, _, _ in clocks)
-        most = counts.options.memory * 2**20 // (8 * moments)
+        most = counts.options.megabytes * 2**20 // (8 * moments)
         seeds = _openings(memory, given)
         runs = [gap.before for gap in given.gaps[1:]]
         automaton = Automaton.explore(memory, seeds, usable, runs, most)

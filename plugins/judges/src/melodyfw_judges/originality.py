@@ -6,8 +6,6 @@ from attrs import field, frozen
 from melodyfw import (
     Blame,
     Contest,
-    Copies,
-    CopyIndex,
     Criterion,
     Evaluator,
     Finding,
@@ -17,6 +15,7 @@ from melodyfw import (
     hookimpl,
     whereabouts,
 )
+from melodyfw_judges.copies import Copies, CopyIndex
 
 _FIGURE = 5  # intervals
 _TOO_MANY, _TOO_ALIKE = 0.15, 0.5

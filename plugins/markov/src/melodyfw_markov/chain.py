@@ -29,9 +29,10 @@ from melodyfw import (
     counted,
     offsets_of,
     option,
+    own_chances,
     precedents,
     ranks,
-    smoothed_prediction,
+    witten_bell,
 )
 from melodyfw_markov.compose import RESTART, Stream, compose, streams_of
 
@@ -154,10 +155,24 @@ class Markov:
         return Sample(melodies, {"restarts": restarts})
 
     def predict(self, melodies: Melodies) -> Prediction:
-        theirs = {name: column for chain in self.chains for name, column in chain.tokens.items()}
-        ours, order = self.codec.encode(melodies), self.chains[0].order
-        return smoothed_prediction(
-            ours, melodies, theirs, self.lengths.tolist(), self.codec.streams, order
+        """Witten-Bell chances, each from its own stream's past."""
+        if "pitch" not in (ours := self.codec.encode(melodies)):
+            raise UserError("Chances for pitches need the tokeniser separate or joint.")
+        both = {
+            name: np.append(theirs, ours[name])
+            for one in self.chains
+            for name, theirs in one.tokens.items()
+        }
+        offsets, known = offsets_of([*self.lengths, *melodies.lengths]), int(self.lengths.sum())
+
+        def past(column: str) -> Ragged:
+            stream = next(names for names in self.codec.streams if column in names)
+            return Ragged(ranks(*(both[name] for name in stream))[0], offsets)
+
+        order = self.chains[0].order
+        return Prediction(
+            witten_bell(past("pitch"), both["pitch"], known, order, 128),
+            own_chances(past("duration"), both["duration"], known, order),
         )
 
     def explain(self, melody: Melody, request: Request, tunes: Melodies) -> list[Reason]:

@@ -56,8 +56,8 @@ def classify(
     all_tracks: Annotated[
         bool, Option(help="Every track of a MIDI file, not only its melody.")
     ] = False,
-    repeats: Annotated[int, Option(min=1, max=1000)] = 5,
-    seed: Annotated[int, Option(min=0)] = 0,
+    repeats: Annotated[int, Option(min=1, max=1000, help="Draws to average over.")] = 5,
+    seed: Annotated[int, Option(min=0, help="Makes the draws repeatable.")] = 0,
     as_json: Annotated[bool, Option("--json", help="Print JSON and nothing else.")] = False,
 ) -> None:
     """Test modal trees on predicting a piano roll, beside the flat tree and the previous step."""

@@ -8,11 +8,14 @@ from melodyfw import (
     Criterion,
     Floats,
     Melodies,
+    Meter,
     Ragged,
+    bars_of,
     chords_at,
+    every,
     hookimpl,
+    offsets_of,
     pitches_at,
-    strong_beats,
     tone_masks,
 )
 
@@ -38,6 +41,22 @@ def blame(melodies: Melodies, options: object) -> Blame:
     return Blame(
         np.isin(np.arange(len(melodies.pitches)), notes), "outside the chord on a strong beat"
     )
+
+
+def strong_beats(melodies: Melodies) -> Ragged:
+    steps = melodies.each(lambda header: (header.meter or Meter(4, 4)).strong).astype(np.int64)
+    beats = every(steps, melodies)
+    if not len(
+        irregular := np.flatnonzero(melodies.each(lambda header: bool(header.meter_changes)))
+    ):
+        return beats
+    rows = np.split(beats.values, beats.offsets[1:-1])
+    for row in irregular:
+        bars = bars_of(melody := melodies[int(row)], melody.end)
+        rows[row] = np.array(
+            [t for bar in bars for t in range(bar.start, bar.end, bar.meter.strong)], int
+        )
+    return Ragged(np.concatenate(rows), offsets_of([len(row) for row in rows]))
 
 
 @hookimpl

@@ -9,9 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from attrs import frozen
 
-from melodyfw.music.bars import bar_number
-from melodyfw.music.batch import Melodies
-from melodyfw.music.ragged import Array, Ints
+from melodyfw import Array, Ints, Melodies
 
 
 class Copies(NamedTuple):
@@ -85,10 +83,3 @@ class CopyIndex:
             shared[going] += more
             going = going[more == 8]
         return shared
-
-
-def whereabouts(tunes: Melodies, note: int) -> tuple[str, int]:
-    """The name of the tune that holds a note, and the note's bar."""
-    row = int(np.searchsorted(tunes.offsets, note, "right")) - 1
-    header = tunes.headers[tunes.header_index[row]]
-    return header.name or f"tune {row + 1}", bar_number(header, int(tunes.onsets[note]))
