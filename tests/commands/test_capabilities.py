@@ -158,6 +158,16 @@ def test_one_command_compares_them_all(cli):
         "--out",
         "r",
     )
-    assert melodyfw.open_run("r").entrants == sorted(TABLE)
+    names = sorted(TABLE.keys() - {"markov"})
+    assert melodyfw.open_run("r").entrants == names
     page = (melodyfw.open_run("r").folder / "report.html").read_text("utf-8")
-    assert all(f"<h3>{name}</h3>" in page for name in TABLE)
+    assert all(f"<h3>{name}</h3>" in page for name in names)
+
+
+def test_all_means_all_that_can(caplog):
+    run = melodyfw.run(generator="all", constraint="max-leap=5", count=2)
+    assert run.entrants == ["constrained", "phrased"]
+    assert "Left out hmm: it cannot take the constraint max-leap." in caplog.text
+    assert melodyfw.run(run.folder / "experiment.toml").melodies("phrased") == run.melodies(
+        "phrased"
+    )

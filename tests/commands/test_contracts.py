@@ -69,7 +69,9 @@ class Locked(Sound):
 
 
 def generator(model, **more):
-    return Generator("it", "A test.", model=model, supports=("length", "bars", "primer"), **more)
+    return Generator(
+        "it", "A test.", model=model, supports=("length", "bars", "primer", "end"), **more
+    )
 
 
 def criterion(measure, **more):
@@ -98,6 +100,9 @@ FAULTS = [
     ("save-and-load", generator(Locked), "attrs class"),
     ("workers", generator(Locked), "no open file, lock"),
     ("primer", generator(but(sample=lambda s, request, rng: [Melody([(60, 0, 1)])] * request.count)), "from the primer"),
+    ("constraints", generator(but(notes=lambda s, rng: repeat((64, QUARTER)))), "breaks end=tonic"),
+    ("seeding", generator(but(sample=lambda s, request, _: [request.melody(repeat((60 + n, QUARTER))) for n in range(request.count)])), "not with the seed"),
+    ("count-and-length", generator(but(notes=lambda s, rng: repeat((60, 1)))), "A quarter note is QUARTER"),
     ("probabilities", generator(but(predict=peek)), "earlier notes only"),
     ("explanations", generator(but(explain=lambda *_: [])), "one Reason for each note"),
     ("token-round-trip", Tokeniser("it", "A test.", loses="", codec=type("C", (Separate,), {"pitches": lambda s, tokens, _: tokens["pitch"] + 1})), "undo encode"),
@@ -124,3 +129,29 @@ def test_every_check_has_a_fault_above():
 def test_a_package_that_is_not_installed_does_not_pass_with_no_checks():
     with pytest.raises(UserError, match="pip install -e"):
         checks("melodyfw-mine")
+
+
+@frozen
+class Tables(Sound):
+    after: dict[tuple[int, int], list[int]] = field(factory=lambda: {(1, np.int64(2)): [3]})
+    bare: dict = field(factory=lambda: {67: 1})
+    seen: set[int] = field(factory=lambda: {4})
+
+    def notes(self, rng):
+        return repeat(
+            (self.pitch, QUARTER * self.after[1, 2][0] // 3 * self.bare[67] * len(self.seen & {4}))
+        )
+
+
+@pytest.mark.parametrize(
+    "name", ["seeding", "count-and-length", "key-and-meter", "save-and-load", "primer"]
+)
+def test_no_false_alarm_for_a_jig_writer_with_tables(name):
+    assert failure(generator(Tables, meters=lambda meter: str(meter) == "6/8"), name) is None
+
+
+def test_slips_in_a_declaration():
+    with pytest.raises(UserError, match="needs @hookimpl"):
+        checks(object())
+    with pytest.raises(UserError, match="better must be one of"):
+        Criterion("it", "", measure=len, unit="", better="low", undefined="")

@@ -1,7 +1,6 @@
 """The same scores, wherever the work is done and whatever is killed on the way."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -101,7 +100,7 @@ def test_two_processes_of_which_one_is_killed(first, start):
         for one in psutil.Process(process.pid).children()
         if "popen_loky" in " ".join(one.cmdline())
     ).kill()
-    assert process.wait() == 0
+    assert process.wait(120) == 0
     assert results("s") == results(first)
 
 
@@ -113,7 +112,7 @@ def test_a_cluster_of_which_one_worker_is_killed(first, start, cluster):
     )
     until(process, f"s/{LARGE}")
     workers[0].kill()
-    assert process.wait() == 0
+    assert process.wait(120) == 0
     assert results("s") == results(first)
     assert [*Path().glob("worker*/*")] == []
 
@@ -157,7 +156,7 @@ def test_kill_9_and_resume_redoes_nothing(first, start, cli):
         assert "melodyfw resume s" in cli("run", "--out", "s", fails=True).stderr
         kept = stamps() | kept
         process = start("melodyfw", "resume", "s", "--jobs", 1)
-    assert process.wait() == 0
+    assert process.wait(120) == 0
     assert results("s") == results(first)
     assert len(kept) > 50 and kept.items() <= stamps().items()
 
@@ -188,11 +187,12 @@ def test_a_write_that_fails_harms_nothing_and_can_be_resumed(cli):
     )
     with_files_up_to(40_000, "report", "a", "--report", "html")
     assert {path: path.read_bytes() for path in whole.rglob("*") if path.is_file()} == before
-    shutil.copy("tunes.txt", "kept.txt")
-    Path("tunes.txt").write_text(Path("kept.txt").read_text() + "\nC4:1 D4:1 E4:1\n")
-    with pytest.raises(UserError, match="have changed since"):
-        melodyfw.resume("b")
-    shutil.copy("kept.txt", "tunes.txt")
+    for file, old, new in (("tunes.txt", "C4", "D4"), ("b/experiment.toml", "50000", "40000")):
+        kept = Path(file).read_bytes()
+        Path(file).write_bytes(kept.replace(old.encode(), new.encode()))
+        with pytest.raises(UserError, match="have changed since"):
+            melodyfw.resume("b")
+        Path(file).write_bytes(kept)
     resumed = melodyfw.resume("b")
     assert results("b") == results("a") and Path("b/report.html").exists()
     assert resumed.manifest["sets"] == melodyfw.open_run("a").manifest["sets"]

@@ -120,6 +120,28 @@ def test_tunes_in_memory_can_be_swept():
     assert [sweep.run(row).manifest["corpus"]["tunes"] for row in sweep.rows] == [5, 22]
 
 
+def test_a_generator_keeps_its_own_tokeniser():
+    swept = {"tokeniser": ["degrees", "intervals"], "primer": [None, melodyfw.parse_notes("A4:1")]}
+    sweep = melodyfw.run(
+        generator=["own=markov", "markov2"],
+        set={"own": {"tokeniser": "joint"}},
+        sweep=swept,
+        count=2,
+    )
+    used = [
+        (row.settings.get("tokeniser"), sweep.run(row).manifest["sets"][row.generator]["tokeniser"])
+        for row in sweep.rows
+    ]
+    assert used[::2] == [(None, "joint"), ("degrees", "degrees"), ("intervals", "intervals")]
+    assert sweep.rows[0].settings["primer"] == "none"
+    assert {one.pitches[0] for one in sweep.run(sweep.rows[1]).melodies("own")} == {69}
+
+
+def test_a_change_of_scoring_wins_nothing():
+    sweep = melodyfw.run(sweep={"scorecard.tonic": [0, 5]}, report="stats")
+    assert sweep.reports["stats"].verdict == ["There is nothing to compare."]
+
+
 class OnlyRuns:
     @hookimpl
     def melodyfw_reports(self):
@@ -136,6 +158,8 @@ class OnlyRuns:
         ({"sweep": {"bars": [4, 8.5]}}, "With bars = 8.5: bars must be a whole number"),
         ({"sweep": {"markov.order": [1, 2]}}, "does not train or use"),
         ({"sweep": {"corpus": ["folk", "none"]}}, "no file or folder none"),
+        ({"sweep": {"stats.alpha": [0.1, 0.2]}, "report": "stats"}, "changes none of the runs"),
+        ({"sweep": {"constraint": ["end=tonic"]}, "constraint": "end=fifth"}, "both set and swept"),
         ({"sweep": {"seed": range(10_001)}}, "limit is 10,000"),
         ({"sweep": {"seed": [1]}, "report": "mine", "plugins": [OnlyRuns()]}, "takes no sweep"),
     ],

@@ -121,7 +121,11 @@ def test_a_plugin_for_another_core_is_named_and_not_imported(cli):
         "built for melodyfw-core >=9, and this is 0."
         in cli("run", "--generator", "future", fails=True).stderr
     )
-    install("present", "", "Melodyfw_Core (>=0.1, <9)")
+    install(
+        "present",
+        "from melodyfw import *\n@hookimpl\ndef melodyfw_reports(): return []",
+        "Melodyfw_Core (>=0.1, <9)",
+    )
     assert len(json.loads(cli("plugins", "--json").stdout)["broken"]) == 1
 
 

@@ -155,3 +155,10 @@ def test_moments_pooled_by_chunk_are_those_of_the_whole():
         assert (found.n, found.mean, found.sd) == pytest.approx(
             (9000, scores.mean(), scores.std(ddof=1))
         )
+
+
+def test_a_large_family_does_not_stop_the_holding_out():
+    tunes = list(melodyfw.read("folk"))
+    for common in tunes[:6]:
+        split = melodyfw.train("markov2", tunes + [common] * 28).split
+        assert split.held.sum() == 10 and not split.held[-1]

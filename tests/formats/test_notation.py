@@ -130,7 +130,7 @@ def test_cue_notes_are_silent():
         "bach/bwv277.krn",
         "palestrina/Agnus_01.krn",
         "bach/bwv66.6.mxl",
-        "schubert/Lindenbaum.xml",
+        "leadSheet/fosterBrownHair.mxl",
         "mozart/k80/movement1.mxl",
     ],
 )

@@ -133,5 +133,5 @@ def test_too_few_melodies_can_fail_but_not_pass(corpus):
     run = melodyfw.score(
         {"fresh": made_up(25, seed=1), "drone": drone}, corpus=corpus, seed=1, **JUDGED
     )
-    assert verdict(run)[0].startswith("There is no verdict on fresh")
-    assert "can be told from real tunes" in verdict(run)[1]
+    assert verdict(run)[1].startswith("There is no verdict on fresh")
+    assert "can be told from real tunes" in verdict(run)[0]

@@ -28,12 +28,12 @@ from melodyfw.runs import runner
 from melodyfw.runs.conversion import target_format, write_melodies
 from melodyfw.runs.experiment import Experiment, read_experiment
 from melodyfw.runs.explanation import Explanation, Hindsight
-from melodyfw.runs.generating import recipes_of
+from melodyfw.runs.generating import is_optional, leave_out, recipes_of
 from melodyfw.runs.holdout import Split
 from melodyfw.runs.keywords import setup_of
 from melodyfw.runs.model import Model
-from melodyfw.runs.prediction import Information, cross_validate, information_csv
-from melodyfw.runs.request import make_request
+from melodyfw.runs.prediction import Information, can_predict, cross_validate, information_csv
+from melodyfw.runs.request import check_supported, make_request
 from melodyfw.runs.sampling import new_seed, sampled_chunks
 from melodyfw.runs.scoring import Scorer
 from melodyfw.runs.sets import check_distinct
@@ -171,6 +171,7 @@ def generate(model: Model, **settings: Any) -> Melodies:
         raise UserError(f"generate takes a model from train or load_model, not {excerpt(model)}.")
     setup = setup_of(settings, *_REQUEST, "seed", "jobs")
     request = make_request(setup, model.corpus, [model.recipe.generator], (model.key, model.meter))
+    check_supported(setup, model.recipe.generator, request)
     seed = new_seed() if setup.experiment.seed is None else setup.experiment.seed
     chunks = sampled_chunks(model.suited_to(request), request, seed)
     samples = in_order([chunk.make for chunk in chunks], setup.experiment.jobs or 1, "Generating")
@@ -217,6 +218,9 @@ def predict(
         setup.experiment.out and Path(setup.experiment.out).expanduser(),
     )
     setup.check_all_used()
+    for recipe in [one for one in recipes if is_optional(setup, one) and not can_predict(one)]:
+        leave_out(setup, recipe.label, "it gives no probabilities for notes")
+        recipes.remove(recipe)
     check_distinct([recipe.label for recipe in recipes])
     if out:
         check_new(out)

@@ -60,6 +60,8 @@ def unpack(kind: str, data: bytes | Path) -> Any:
     def decode(value: dict[str, Any]) -> Any:
         if "$array" in value:
             return arrays[value["$array"]]
+        if "$pairs" in value:  # a dict whose keys are not text
+            return {_hashable(key): item for key, item in value["$pairs"]}
         if "$table" in value:
             return value["$table"][value["codes"]]
         return _melodies(**value["$melodies"]) if "$melodies" in value else value
@@ -78,6 +80,10 @@ def unpack(kind: str, data: bytes | Path) -> Any:
         raise UserError(f"{error.strerror or error}.") from None
     except Exception as error:
         raise UserError(f"It is damaged, or holds no melodyfw {kind} ({error}).") from None
+
+
+def _hashable(key: Any) -> Any:
+    return tuple(map(_hashable, key)) if isinstance(key, list) else key
 
 
 def _bytes(text: str) -> Array:

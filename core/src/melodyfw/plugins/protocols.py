@@ -13,7 +13,7 @@ from melodyfw.music.chords import Progression
 from melodyfw.music.key import Key
 from melodyfw.music.melody import Header, Melody, Note
 from melodyfw.music.ragged import Floats, Ints
-from melodyfw.music.time import Meter
+from melodyfw.music.time import QUARTER, Meter
 
 C = TypeVar("C", bound=Constraint)
 
@@ -108,8 +108,11 @@ class Request:
         """
         line, time = list(self.primer.notes if self.primer else ()), self.start
         for pitch, duration in notes:
-            if duration <= 0:
-                raise UserError(f"A note's duration is {duration}. Give ticks, as in QUARTER // 2.")
+            if duration < QUARTER // 256:
+                raise UserError(
+                    f"A duration of {duration} ticks is too short to hear. A quarter note is "
+                    "QUARTER."
+                )
             if pitch is not None:
                 line.append(
                     Note(pitch, time, min(duration, (self.ticks or time + duration) - time))

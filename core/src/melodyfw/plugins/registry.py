@@ -36,6 +36,8 @@ def _specs(plugin: object, distribution: str, version: str) -> list[Installed]:
     manager.add_hookspecs(hooks)
     manager.register(plugin)
     manager.check_pending()
+    if not manager.get_hookcallers(plugin):
+        raise UserError(f"{distribution or 'it'} has no hooks; each needs @hookimpl above it")
     found = []
     for plural, kind in KINDS.items():
         for specs in getattr(manager.hook, f"melodyfw_{plural}")():
@@ -125,7 +127,9 @@ class Registry:
         for spec, _, _ in self._by_name.get(name, []):
             if isinstance(spec, kind):
                 return spec
-            raise UserError(f"{name!r} is no {word}: it is listed under {spec.kind}.")
+            flag = {"criterion": "enable", "command": ""}.get(spec.kind, spec.kind)
+            use = f"--{flag} {name}" if flag else f"melodyfw {name}"
+            raise UserError(f"{name!r} is no {word}: it is listed under {spec.kind}. Use {use}.")
         message = str(unknown(word, name, [spec.name for spec in self.all(kind)]))
         for broken in self.broken:
             failure = f"{broken.name!r} of {broken.distribution} failed to load ({broken.reason})."

@@ -15,6 +15,18 @@ Code: TypeAlias = Callable[..., Any] | str
 """A function or class, or its address as "module:name"."""
 
 
+RESERVED = ("all", "generator", "melody", "run", "seed", "held-out")
+"""Words of the command line, and columns of the tables."""
+
+
+def _one_of(*values: object) -> Callable[[Any, Any, object], None]:
+    def check(spec: "Spec", field: Any, value: object) -> None:
+        if value not in values:
+            raise UserError(f"{spec.name}: {field.name} must be one of {values}, not {value!r}")
+
+    return check
+
+
 @frozen
 class Spec:
     """Names share one space, whatever the kind, so that `--set NAME.OPTION` is never in doubt."""
@@ -45,7 +57,7 @@ class Generator(Spec):
     supports: tuple[str, ...] = ("length",)
     """The parts of a request that it honours, besides count, key, metre and tempo."""
     meters: Callable[[Meter], bool] | None = None
-    """Whether it can write in a metre, if it cannot in all."""
+    """A function that says whether it can write in a metre, if it cannot in all."""
     in_bars: bool = False
     """It thinks in bars, so a run with it defaults to eight bars and the folk tunes."""
     chunk: int = 8192
@@ -83,11 +95,15 @@ class Criterion(Spec):
     measure: Code
     calibrate: Code | None = None
     unit: str
-    better: Literal["higher", "lower", "neither"]
+    better: Literal["higher", "lower", "neither"] = field(
+        validator=_one_of("higher", "lower", "neither")
+    )
     undefined: str
     blame: Code | None = None
-    per: Literal["melody", "set"] = "melody"
-    needs: Literal["corpus", "held-out"] | None = None
+    per: Literal["melody", "set"] = field(default="melody", validator=_one_of("melody", "set"))
+    needs: Literal["corpus", "held-out"] | None = field(
+        default=None, validator=_one_of(None, "corpus", "held-out")
+    )
     """With held-out tunes, their own row compares training tunes with them: the floor."""
 
 

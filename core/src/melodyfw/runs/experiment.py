@@ -128,7 +128,11 @@ class Experiment:
         def each(change: Callable[[str], str], value: Any) -> Any:
             if isinstance(value, list | tuple):
                 return tuple(each(change, one) for one in value)
-            return change(os.fspath(value)) if isinstance(value, str | os.PathLike) else value
+            return (
+                change(os.fspath(value))
+                if value and isinstance(value, str | os.PathLike)
+                else value
+            )
 
         changes = {"corpus": tunes, "primer": primer}
         swept = {
@@ -168,12 +172,6 @@ def _factors(table: Mapping[str, Any], owner: str = "") -> Iterator[tuple[str, A
                 np.asarray(values).tolist() if isinstance(values, range | np.ndarray) else values
             )
             yield name if "." in name else name.replace("-", "_"), listed
-
-
-def setting(name: str, value: Any) -> dict[str, Any]:
-    """A swept name and one of its values, as settings."""
-    plugin, _, key = name.partition(".")
-    return {"set": {plugin: {key: value}}} if key else {name: value}
 
 
 def read_experiment(path: Path) -> Experiment:

@@ -12,6 +12,7 @@ from typing import Any
 
 from melodyfw.errors import UserError
 from melodyfw.files import archive
+from melodyfw.files.cache import digest
 from melodyfw.files.output import replace_text, write_file, write_new
 from melodyfw.files.sources import exists, is_run
 from melodyfw.runs.experiment import Experiment
@@ -60,14 +61,18 @@ def manifest_head(kind: str, fingerprint: str) -> dict[str, Any]:
     }
 
 
-def unchanged(folder: Path, manifest: dict[str, Any], fingerprint: str) -> dict[str, Any]:
-    if manifest["fingerprint"] != fingerprint:
+def _sealed(folder: Path, fingerprint: str) -> str:
+    return digest(fingerprint, (folder / "experiment.toml").read_bytes())
+
+
+def check_unchanged(folder: Path, fingerprint: str) -> None:
+    if read_manifest(folder)["fingerprint"] != _sealed(folder, fingerprint):
         raise UserError(
-            f"The tunes or the installed versions have changed since {folder} began, so its parts "
+            f"The tunes, experiment.toml or the installed versions have changed since {folder} "
+            "began, so its parts "
             "would not match. Restore them, or begin again: melodyfw run "
             f"{folder / 'experiment.toml'}"
         )
-    return manifest
 
 
 @contextmanager
@@ -84,6 +89,7 @@ def under_way(folder: Path, manifest: dict[str, Any], inner: bool = False) -> It
     with _locked(folder):
         if is_run(folder) and read_manifest(folder)["status"] == "finished":
             raise UserError(f"Another process has just finished {folder}.")
+        manifest["fingerprint"] = _sealed(folder, manifest["fingerprint"])
         mark("running")
         try:
             yield

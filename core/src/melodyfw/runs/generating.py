@@ -1,5 +1,6 @@
 """The sets that a run generates: its models, its corpus and its request."""
 
+import logging
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,7 @@ from melodyfw.plugins.specs import Generator
 from melodyfw.runs.experiment import safe_label, split_label
 from melodyfw.runs.holdout import Split
 from melodyfw.runs.model import Model, Recipe, load_model
-from melodyfw.runs.request import make_request
+from melodyfw.runs.request import check_supported, lacks, make_request
 from melodyfw.runs.sets import Entrant, Sets, check_distinct
 from melodyfw.runs.setup import Setup
 
@@ -27,10 +28,39 @@ def recipes_of(setup: Setup) -> list[Recipe]:
     if not names and not asked.model:
         known = ", ".join(spec.name for spec in setup.registry.all(Generator))
         raise UserError(f"Name a generator with --generator. Installed: {known or 'none'}.")
-    every = [spec.name for spec in setup.registry.all(Generator) if spec.name not in names]
-    return [
-        Recipe.named(setup, one) for name in names for one in (every if name == ALL else [name])
-    ]
+    named = {name: Recipe.named(setup, name) for name in names if name != ALL}
+    recipes = [named[name] for name in names if name != ALL]
+    specs = setup.registry.all(Generator) if ALL in names else []
+    for spec in (spec for spec in specs if spec.name not in named):
+        takes = (
+            not asked.tokeniser
+            or (spec.tokeniser and spec.any_tokeniser)
+            or asked.tokeniser == spec.tokeniser
+        )
+        # With no options of its own it would only repeat one of its presets.
+        repeats = (
+            not spec.preset
+            and spec.name not in asked.set
+            and any(one.preset and one.model == spec.model for one in specs)
+        )
+        if not takes:
+            leave_out(setup, spec.name, f"it takes no tokeniser {asked.tokeniser}")
+        elif not repeats:
+            recipes.append(Recipe.named(setup, spec.name))
+    return recipes
+
+
+def is_optional(setup: Setup, recipe: Recipe) -> bool:
+    """It came with `all`, which means all that can."""
+    names = setup.experiment.generator
+    return ALL in names and recipe.label not in {split_label(name)[0] or name for name in names}
+
+
+def leave_out(setup: Setup, name: str, why: str) -> None:
+    setup.resolved.pop(name, None)
+    setup.shared(
+        (name, why), lambda: logging.getLogger("melodyfw").warning("Left out %s: %s.", name, why)
+    )
 
 
 def generated_sets(setup: Setup, recipes: list[Recipe], seed: int) -> Sets:
@@ -61,6 +91,19 @@ def generated_sets(setup: Setup, recipes: list[Recipe], seed: int) -> Sets:
         )
     usual = (saved[0].key, saved[0].meter) if saved else None
     request = make_request(setup, corpus, generators, usual)
+    for recipe in [*recipes, *(model.recipe for model in saved)]:
+        if (
+            recipe in recipes
+            and is_optional(setup, recipe)
+            and len(recipes) > 1
+            and (parts := lacks(recipe.generator, request))
+        ):
+            leave_out(setup, recipe.label, f"it cannot take {' or '.join(parts)}")
+            recipes = [one for one in recipes if one is not recipe]
+            if recipe.tokeniser and all(one.tokeniser != recipe.tokeniser for one in recipes):
+                del setup.resolved[recipe.tokeniser.name]
+        else:
+            check_supported(setup, recipe.generator, request)
     entrants = [
         *(
             Entrant(r, partial(r.fit, corpus, split, name, request.key, request.meter))

@@ -31,8 +31,11 @@ class Split(NamedTuple):
         if share == 0 or (share is None and len(corpus) < FEWEST_TUNES):
             return cls(np.zeros(len(corpus), bool), np.arange(len(corpus)))
         numbers = families(corpus)
-        taken = np.cumsum(np.bincount(numbers)) <= (share or SHARE) * len(corpus)
-        return cls(taken[numbers], numbers)
+        room, taken = (share or SHARE) * len(corpus), []
+        for size in np.bincount(numbers).tolist():  # a family that does not fit is passed over
+            taken.append(size <= room)
+            room -= size * taken[-1]
+        return cls(np.array(taken)[numbers], numbers)
 
     def training(self, corpus: Melodies) -> Melodies:
         return corpus[~self.held] if self.held.any() else corpus

@@ -44,15 +44,29 @@ def setup_of(settings: dict[str, Any], *allowed: str, stored: Experiment | None 
     for name, kind in (("corpus", "corpus"), ("model", "model"), ("score", "set")):
         if settings.get(name) is not None:
             settings[name] = sources(settings[name], kind)
-    if isinstance(swept := settings.get("sweep"), Mapping) and isinstance(
-        swept.get("corpus"), list | tuple
-    ):
-        settings["sweep"] = {**swept, "corpus": [sources(one, "corpus") for one in swept["corpus"]]}
-    if isinstance(settings.get("primer"), Melody | Melodies):
-        settings["primer"] = source(settings["primer"], "primer")
-    for name in ("key", "meter"):
-        if isinstance(settings.get(name), Key | Meter):
-            settings[name] = str(settings[name])
+
+    def plain(name: str, value: Any) -> Any:
+        if name == "primer" and isinstance(value, Melody | Melodies):
+            return source(value, name)
+        return str(value) if isinstance(value, Key | Meter) else value
+
+    def level(name: str, value: Any) -> Any:
+        return (
+            ""
+            if value is None
+            else sources(value, name)
+            if name == "corpus"
+            else plain(name, value)
+        )
+
+    settings = {name: plain(name, value) for name, value in settings.items()}
+    if isinstance(swept := settings.get("sweep"), Mapping):
+        settings["sweep"] = {
+            name: [level(name, one) for one in values]
+            if isinstance(values, list | tuple)
+            else values
+            for name, values in swept.items()
+        }
     setup = Setup((stored or Experiment()).overridden(settings), plugins)
     setup.inputs.update(inputs)
     return setup

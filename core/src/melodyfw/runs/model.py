@@ -44,9 +44,17 @@ class Recipe:
         given, seed = setup.given(label), setup.experiment.fit_seed or 0
         tokeniser = given.pop("tokeniser", setup.experiment.tokeniser)
         if fixed := sorted(given.keys() & spec.preset.keys()):
+            free = [
+                g.name
+                for g in setup.registry.all(Generator)
+                if g.model == spec.model and not g.preset
+            ]
             raise UserError(
-                f"{name} is a preset whose {fixed[0]} is {spec.preset[fixed[0]]}. "
-                "Use the generator that it is a preset of; melodyfw plugins lists them."
+                f"{name} is a preset whose {fixed[0]} is {spec.preset[fixed[0]]}."
+                + "".join(
+                    f" Use --generator {one} --set {one}.{fixed[0]}={given[fixed[0]]}."
+                    for one in free[:1]
+                )
             )
         options = setup.options(spec, label, {**given, **spec.preset})
         setup.resolved[label] = {
@@ -184,8 +192,13 @@ def _taken_apart(value: Any) -> Any:
     if attrs.has(type(value)) and not isinstance(value, Melodies):
         value = attrs.asdict(value, recurse=False)
     if isinstance(value, dict):
-        return {key: _taken_apart(item) for key, item in value.items()}
-    return list(map(_taken_apart, value)) if isinstance(value, list | tuple) else value
+        items = {key: _taken_apart(item) for key, item in value.items()}
+        return items if all(type(key) is str for key in items) else {"$pairs": [*items.items()]}
+    return (
+        list(map(_taken_apart, value))
+        if isinstance(value, list | tuple | set | frozenset)
+        else value
+    )
 
 
 def _converter(recipe: Recipe) -> Any:

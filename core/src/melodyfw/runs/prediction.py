@@ -49,11 +49,15 @@ def without_hindsight(corpus: Melodies) -> Melodies:
     )
 
 
+def can_predict(recipe: Recipe) -> bool:
+    return bool(recipe.generator.predictor) or hasattr(recipe.sampler_class(), "predict")
+
+
 def cross_validate(
     recipe: Recipe, corpus: Melodies, folds: int, plain: bool, jobs: int | None
 ) -> Information:
     """Near-duplicates share a fold, unless the folds are `plain`."""
-    if not recipe.generator.predictor and not hasattr(recipe.sampler_class(), "predict"):
+    if not can_predict(recipe):
         raise UserError(f"{recipe.generator.name} gives no probabilities for notes.")
     numbers = np.random.default_rng(0).permutation(len(corpus)) if plain else families(corpus)
     if (size := int(numbers.max()) + 1) < folds:

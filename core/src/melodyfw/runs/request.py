@@ -81,8 +81,6 @@ def make_request(
                 evolve(request.header, closing_rest=primer.closing_rest), primer.notes
             ),
         )
-    for spec in generators:
-        _check_supported(setup, spec, request)
     return request
 
 
@@ -139,7 +137,7 @@ def _check_room(primer: Melody, request: Request, rewriting: bool) -> None:
         )
 
 
-def _lacks(spec: Generator, request: Request) -> list[str]:
+def lacks(spec: Generator, request: Request) -> list[str]:
     """The parts of the request that it cannot take, in words."""
     parts = {
         part: f"--{part}"
@@ -148,14 +146,14 @@ def _lacks(spec: Generator, request: Request) -> list[str]:
     }
     for constraint in request.constraints:
         parts.setdefault(constraint.name, f"the constraint {constraint.name}")
-    lacks = [words for part, words in parts.items() if part not in spec.supports]
-    return lacks + [f"the metre {request.meter}"] * bool(
+    missing = [words for part, words in parts.items() if part not in spec.supports]
+    return missing + [f"the metre {request.meter}"] * bool(
         spec.meters and not spec.meters(request.meter)
     )
 
 
-def _check_supported(setup: Setup, spec: Generator, request: Request) -> None:
-    if lacks := _lacks(spec, request):
-        able = [other.name for other in setup.registry.all(Generator) if not _lacks(other, request)]
+def check_supported(setup: Setup, spec: Generator, request: Request) -> None:
+    if missing := lacks(spec, request):
+        able = [other.name for other in setup.registry.all(Generator) if not lacks(other, request)]
         others = f"These can: {', '.join(able)}." if able else "No installed generator can."
-        raise UserError(f"{spec.name} cannot take {' or '.join(lacks)}. {others}")
+        raise UserError(f"{spec.name} cannot take {' or '.join(missing)}. {others}")

@@ -21,7 +21,7 @@ from melodyfw.runs.plan import Plan, make_plan
 from melodyfw.runs.scoring import Scorer
 from melodyfw.runs.sets import Sets
 from melodyfw.runs.setup import Setup
-from melodyfw.runs.stored import Run, open_run, read_manifest
+from melodyfw.runs.stored import Run, open_run
 from melodyfw.runs.work import Output, Place, process
 from melodyfw.workers.cluster import connected
 from melodyfw.workers.pool import Jobs, in_order
@@ -43,13 +43,11 @@ def workers_of(setup: Setup, needs: Mapping[str, str]) -> AbstractContextManager
 def carry_out(
     plan: Plan, folder: Path | None, jobs: Jobs, resuming: bool = False, inner: bool = False
 ) -> Path:
-    began, asked, earlier = time.monotonic(), plan.experiment, None
-    if folder and resuming:
-        earlier = writing.unchanged(folder, read_manifest(folder), plan.fingerprint)
+    began, asked, resumed = time.monotonic(), plan.experiment, folder if resuming else None
+    if resumed:
+        writing.check_unchanged(resumed, plan.fingerprint)
     sets = plan.sets.trained(
-        lambda label: (
-            stored_model(folder, label, plan.setup.registry) if folder and earlier else None
-        )
+        lambda label: stored_model(resumed, label, plan.setup.registry) if resumed else None
     )
     judge = Judge(sets, sets.settings["seed"])
     scorer, everyone = plan.scorer.without(judge.lacking()), [*sets.sets, *judge.row()]
@@ -64,8 +62,7 @@ def carry_out(
     most = max(about["count"] for about in manifest["sets"].values() if "real" not in about)
     output = Output(plan.formats, most if asked.save == "all" else min(asked.save, most))
     manifest["saved"] = {"formats": asked.format, "count": output.save}
-    if not (folder and earlier):
-        folder = writing.claim_folder(folder, asked, plan.setup.inputs)
+    folder = resumed or writing.claim_folder(folder, asked, plan.setup.inputs)
     prepared = time.monotonic()
     with writing.under_way(folder, manifest, inner):
         _store_models(folder, sets)

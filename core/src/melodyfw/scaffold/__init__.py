@@ -11,6 +11,7 @@ from melodyfw.errors import UserError, excerpt
 from melodyfw.files.output import check_new, write_file
 from melodyfw.plugins.options import checked
 from melodyfw.plugins.registry import CORE, Registry
+from melodyfw.plugins.specs import RESERVED
 
 Kind = Literal["generator", "criterion", "tokeniser", "report"]
 
@@ -28,7 +29,7 @@ def new_plugin(
         )
     registry, distribution = Registry(), f"melodyfw-{name}"
     if (
-        name == "all"
+        name in RESERVED
         or distribution in registry.versions()
         or any(e.spec.name == name for e in registry.installed())
     ):

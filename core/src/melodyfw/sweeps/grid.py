@@ -9,7 +9,7 @@ from attrs import evolve
 
 from melodyfw.errors import UserError, at
 from melodyfw.files.sources import BUILTIN, exists
-from melodyfw.runs.experiment import Experiment, setting, split_label
+from melodyfw.runs.experiment import Experiment, split_label
 from melodyfw.runs.plan import Plan, make_plan
 from melodyfw.runs.sampling import new_seed
 from melodyfw.runs.setup import Setup
@@ -50,7 +50,7 @@ def cells_of(setup: Setup, asked: Experiment, excused: list[str]) -> list[Cell]:
         chosen, experiment = dict(zip(levels, combination, strict=True)), evolve(asked, sweep={})
         with at("With " + ", ".join(f"{name} = {text}" for name, (_, text) in chosen.items())):
             for name, (value, _) in chosen.items():
-                experiment = experiment.overridden(setting(name, value))
+                experiment = _with(experiment, name, value)
             if "seed" in chosen and experiment.fit_seed is None:
                 experiment = evolve(experiment, fit_seed=experiment.seed)
             # Planned together first, so that they share one corpus and one length.
@@ -58,14 +58,32 @@ def cells_of(setup: Setup, asked: Experiment, excused: list[str]) -> list[Cell]:
         for generator in together.generator:
             alone = setup.of(evolve(together, generator=(generator,), report=()))
             plan = make_plan(alone, together.set)
+            label = split_label(generator)[0] or generator
+            own = "tokeniser" in experiment.set.get(label, ())
             settings = {
                 name: text
                 for name, (_, text) in chosen.items()
-                if "." not in name or name.partition(".")[0] in alone.resolved
+                if (
+                    name.partition(".")[0] in alone.resolved
+                    if "." in name
+                    else not (own and name == "tokeniser")
+                )
             }
-            label = split_label(generator)[0] or generator
             cells.setdefault((label, *settings.items()), Cell(label, settings, plan))
+    for name in asked.sweep.keys() - {name for cell in cells.values() for name in cell.settings}:
+        raise UserError(f"Sweeping {name} changes none of the runs. Leave it out.")
     return list(cells.values())
+
+
+def _with(experiment: Experiment, name: str, value: Any) -> Experiment:
+    """Unlike a flag, a swept value replaces no other setting. An empty one leaves it unset."""
+    plugin, _, key = name.partition(".")
+    if value == "":
+        return experiment
+    changed = experiment.overridden({"set": {plugin: {key: value}}} if key else {name: value})
+    if lost := {*experiment.constraint} - {*changed.constraint}:
+        raise UserError(f"The constraint {lost.pop()} is both set and swept. Keep one.")
+    return changed if key else evolve(changed, set=experiment.set)
 
 
 def _texts(name: str, values: tuple[Any, ...]) -> list[str]:
@@ -74,6 +92,8 @@ def _texts(name: str, values: tuple[Any, ...]) -> list[str]:
     def text(value: Any, short: bool) -> str:
         if isinstance(value, list | tuple):
             return " + ".join(text(one, short) for one in value) or "none"
+        if value == "":
+            return "none"
         if name in ("corpus", "primer") and isinstance(value, str):
             return Path(value).name if short and exists(value) else value.removeprefix(BUILTIN)
         return str(value).lower() if isinstance(value, bool) else str(value)

@@ -42,7 +42,8 @@ def execute(setup: Setup, excused: Iterable[str] = (), resumed: Path | None = No
         },
     }
     if resumed:
-        manifest = writing.unchanged(resumed, read_manifest(resumed), fingerprint)
+        writing.check_unchanged(resumed, fingerprint)
+        manifest["cells"] = read_manifest(resumed)["cells"]  # with its paths as they were typed
     with workers_of(setup, {k: v for cell in cells for k, v in cell.plan.needs.items()}) as jobs:
         folder = resumed or writing.claim_folder(folder, asked, setup.inputs)
         with writing.under_way(folder, manifest):

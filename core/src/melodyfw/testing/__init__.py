@@ -76,6 +76,7 @@ def _tests(spec: Any) -> Iterator[Callable[[Trial], None]]:
         yield from generators.ALWAYS
         model = spec.load(spec.model)
         yield from [generators.primer] * ("primer" in spec.supports)
+        yield from [generators.constraints] * bool(generators.RULES.keys() & spec.supports)
         yield from [generators.probabilities] * bool(spec.predictor or hasattr(model, "predict"))
         yield from [generators.explanations] * hasattr(model, "explain")
     elif isinstance(spec, specs.Tokeniser):

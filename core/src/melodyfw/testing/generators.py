@@ -3,6 +3,7 @@
 import pickle
 import random
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -13,16 +14,27 @@ from melodyfw.files import archive
 from melodyfw.files.text import parse_notes
 from melodyfw.music.batch import Melodies
 from melodyfw.music.key import Key
+from melodyfw.music.ragged import Array
 from melodyfw.plugins.protocols import Reason, Training
 from melodyfw.runs.model import load_model
 from melodyfw.runs.training import select_tunes
 from melodyfw.testing.trial import Trial, folk, require
 
+RULES: dict[str, tuple[str, Callable[[Array], Array]]] = {
+    "range": ("G3..A4", lambda pitches: (pitches >= 55) & (pitches <= 69)),
+    "end": ("tonic", lambda pitches: pitches[-1:] % 12 == 7),
+    "max-leap": ("4", lambda pitches: abs(np.diff(pitches)) <= 4),
+    "scale": ("major-pentatonic", lambda pitches: np.isin(pitches % 12, (7, 9, 11, 2, 4))),
+}
+
 
 def seeding(trial: Trial) -> None:
     model = trial.train()
     first = trial.generate(model)
-    trial.generate(model, seed=2)
+    require(
+        trial.generate(model, seed=2) != first or len({melody.notes for melody in first}) == 1,
+        "Its melodies vary, but not with the seed. Use the rng that sample is given, not your own.",
+    )
     require(
         trial.generate(model) == first,
         "One seed gave different melodies. Draw all chance from the rng that sample is given, "
@@ -65,10 +77,10 @@ def count_and_length(trial: Trial) -> None:
 
 
 def key_and_meter(trial: Trial) -> None:
-    key = Key.parse("Eb major")
-    melodies = trial.generate(trial.train(key=key, meter="3/4"), count=20)
+    key, meter = Key.parse("Eb major"), trial.meter("3/4")
+    melodies = trial.generate(trial.train(key=key, meter=meter), count=20)
     require(
-        all(header.key == key and str(header.meter) == "3/4" for header in melodies.headers),
+        all(header.key == key and header.meter == meter for header in melodies.headers),
         "Its melodies state another key or metre than was asked for. Use request.header.",
     )
     classes = melodies.pitches % 12
@@ -131,13 +143,28 @@ def workers(trial: Trial) -> None:
 
 
 def primer(trial: Trial) -> None:
-    opening = parse_notes("G4:1 B4:0.5 A4:0.5 G4:1")
-    melodies = trial.generate(trial.train(key="G", meter="4/4"), primer=opening)
+    opening = parse_notes("G4:0.5 B4:0.5 A4:0.5 G4:0.5")
+    melodies = trial.generate(trial.train(key="G"), primer=opening)
     require(
         all(melody.notes[:4] == opening.notes and len(melody.notes) > 4 for melody in melodies),
         "Its melodies do not go on from the primer. Begin with request.primer's notes, as "
         'request.melody does, or take "primer" out of its supports.',
     )
+
+
+def constraints(trial: Trial) -> None:
+    """Of those that it declares, the ones that pitches alone can show."""
+    model = trial.train(key="G")
+    for name, (value, holds) in RULES.items():
+        if name in trial.spec.supports:
+            require(
+                all(
+                    holds(np.array(one.pitches)).all()
+                    for one in trial.generate(model, constraint=f"{name}={value}")
+                ),
+                f"It breaks {name}={value}. Obey request.constraints, or take {name!r} out of its "
+                "supports.",
+            )
 
 
 def probabilities(trial: Trial) -> None:

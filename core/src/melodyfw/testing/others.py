@@ -17,7 +17,7 @@ from melodyfw.music.time import COMMON_TIME
 from melodyfw.plugins.judging import Contest, Excerpts, Finding, Reference
 from melodyfw.plugins.protocols import File
 from melodyfw.plugins.registry import Registry
-from melodyfw.plugins.specs import Criterion, Tokeniser
+from melodyfw.plugins.specs import RESERVED, Criterion, Tokeniser
 from melodyfw.runs.scoring import Gauge
 from melodyfw.runs.training import select_tunes
 from melodyfw.testing.trial import Trial, folk, require
@@ -42,14 +42,19 @@ _TUNE = "G4:1 A4:0.5 B4:0.5 D5:2 C5:1 R:1 B4:1.5 A4:0.5 G4:4"
 def declaration(trial: Trial) -> None:
     spec, registry = trial.spec, Registry(trial.plugins)
     require(
-        re.fullmatch(r"[a-z][a-z0-9-]*", spec.name) and spec.name != "all",
-        "Its name is typed in flags and names folders. Use lower-case letters, digits and hyphens.",
+        re.fullmatch(r"[a-z][a-z0-9-]*", spec.name) and spec.name not in RESERVED,
+        "Its name is typed in flags and names folders. Use lower-case letters, digits and "
+        f"hyphens, and none of {RESERVED}.",
     )
     require(spec.summary.strip(), "Give it a summary of one line, for melodyfw plugins to show.")
     require(
         attrs.has(spec.options)
         and all(one.metadata.get("help") for one in attrs.fields(spec.options)),
         "Its options must be an attrs class whose fields are made with melodyfw.option.",
+    )
+    require(
+        getattr(spec, "meters", None) is None or callable(spec.meters),
+        "Its meters must be a function, such as lambda meter: meter.beats == 3.",
     )
     for code in filter(None, (getattr(spec, name, None) for name in _CODE)):
         spec.load(code)

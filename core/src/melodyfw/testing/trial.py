@@ -1,12 +1,13 @@
 """What the checks share: tunes, a request, and a way to fail."""
 
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from attrs import frozen
 
 from melodyfw import api
 from melodyfw.music.batch import Melodies
+from melodyfw.music.time import Meter
 from melodyfw.plugins.protocols import Request
 from melodyfw.runs.model import Model
 
@@ -26,8 +27,18 @@ class Trial:
     spec: Any
     plugins: tuple[object, ...]
 
+    def meter(self, liked: str = "4/4") -> Meter:
+        """That one, or else any that the generator takes."""
+        usual = map(Meter.parse, (liked, "4/4", "3/4", "6/8"))
+        others = (Meter(beats, unit) for unit in (4, 8, 2, 16) for beats in range(1, 33))
+        meter = next(filter(self.spec.meters, (*usual, *others)), None)
+        require(meter, "Its meters allows no usual metre.")
+        return cast(Meter, meter)
+
     def train(self, **settings: Any) -> Model:
-        return api.train(self.spec.name, folk(), plugins=self.plugins, **settings)
+        return api.train(
+            self.spec.name, folk(), plugins=self.plugins, **{"meter": self.meter(), **settings}
+        )
 
     def size(self) -> dict[str, int]:
         """In whichever unit the generator takes."""

@@ -108,13 +108,23 @@ def _check(worker: str, name: str, version: str, found: object) -> None:
 def _carry_out(parcel: bytes, needs: tuple[tuple[str, str], ...]) -> Any:
     """It is unpacked only after the check, which covers workers that joined late."""
     _check_here(needs)
-    return pickle.loads(parcel)()
+    try:
+        task = pickle.loads(parcel)
+    except ImportError as error:
+        raise UserError(
+            f"The worker {_address()} cannot import {error.name}. Install it there, and restart it."
+        ) from None
+    return task()
+
+
+def _address() -> str:
+    from distributed import get_worker
+
+    return str(get_worker().address)
 
 
 @cache
 def _check_here(needs: tuple[tuple[str, str], ...]) -> None:
-    from distributed import get_worker
-
     for name, version in needs:
         found = next(iter(metadata.distributions(name=name)), None)
-        _check(get_worker().address, name, version, found and found.version)
+        _check(_address(), name, version, found and found.version)

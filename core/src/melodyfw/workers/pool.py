@@ -1,13 +1,16 @@
 """Runs tasks in order, on other processes when that pays."""
 
 import os
+import pickle
 import signal
+import tempfile
 import threading
 import time
 import warnings
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing
+from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 from melodyfw.errors import UserError
@@ -63,13 +66,22 @@ def _on_processes(tasks: Sequence[Callable[[], T]], jobs: int | None) -> Generat
 
     workers = max(min(jobs or cpu_count(), len(tasks)), 2)
     parallel = Parallel(workers, return_as="generator", initializer=_serve_parent)
-    results = parallel(delayed(task)() for task in tasks)
-    try:
-        for result in results:  # noqa: UP028 - `yield from` would close it, with a warning
-            yield result
-    finally:
-        with warnings.catch_warnings(action="ignore"):  # of tasks left undone by an interruption
-            results.close()
+    with tempfile.TemporaryDirectory(prefix="melodyfw-", ignore_cleanup_errors=True) as folder:
+        paths = [Path(folder, str(number)) for number in range(len(tasks))]
+        finished = parallel(map(delayed(_spool), tasks, paths))
+        try:
+            for path, _ in zip(paths, finished, strict=True):
+                result = pickle.loads(path.read_bytes())
+                path.unlink()
+                yield result
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # of tasks that were left undone
+                finished.close()
+
+
+def _spool(task: Callable[[], object], path: Path) -> None:
+    """By a file, since joblib waits for ever if a worker dies halfway through a long message."""
+    path.write_bytes(pickle.dumps(task(), pickle.HIGHEST_PROTOCOL))
 
 
 def _serve_parent() -> None:

@@ -19,7 +19,7 @@ def melodyfw_generators() -> list[Generator]:
         ),
         Generator(
             "phrased",
-            "The same chain in phrases: an opening, its echo, a turn and a close.",
+            "A constrained chain in phrases: an opening, its echo, a turn and a close.",
             model="melodyfw_constrained.phrased:Phrased",
             options=PhrasedOptions,
             supports=_SUPPORTS,

@@ -50,7 +50,8 @@ class Counts:
         pulse, bar = 4 * QUARTER // options.shortest, training.meter.bar
         if bar % pulse:
             raise UserError(
-                f"A bar of {training.meter} is no whole number of 1/{options.shortest} pulses."
+                f"A bar of {training.meter} is no whole number of 1/{options.shortest} pulses. "
+                "Raise the option shortest."
             )
         tunes = _on_grid(training.tunes, pulse, options.triplets)
         events, rows = events_of(tunes)

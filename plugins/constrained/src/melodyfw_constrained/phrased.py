@@ -95,6 +95,11 @@ class Phrased:
             ) from None
         if not works or writer.given.first_breach(request) is not None:
             self.chain.prepare(request)  # if the constraints clash among themselves, this says how
+            if not request.constraints and not request.primer:
+                raise UserError(
+                    f'The corpus has too few notes and rhythms for the form "{self.options.form}". '
+                    "Add tunes, or use constrained."
+                )
             [(cause, _)] = writer.failures.most_common(1)
             raise UserError(
                 f'The constraints can be met, but hardly ever in the form "{self.options.form}": '

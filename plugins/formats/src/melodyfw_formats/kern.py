@@ -64,7 +64,7 @@ def _in_playing_order(lines: Lines) -> Lines:
         if set(line.split()) == {"*-"} or closing:
             closing.append((place, line))
         elif label := re.match(r"\*>([^\[\t]+)(\t|$)", line):
-            section = sections.setdefault(label[1], [])
+            section = sections.setdefault(label[1], [(place, line)])
         elif not line.startswith("*>"):
             section.append((place, line.replace(":", "") if line.startswith("=") else line))
     names = ["", *order.split(",")]
@@ -82,6 +82,11 @@ class Score:
         self.parts: list[Part] = []
         """From the lowest, as kern has them."""
         self.voices: list[Voice] = []
+        self.signatures: dict[int, int] = {}
+        self.coming: dict[int, Meter] = {}
+        """For a part, a metre that was stated just before its bar line."""
+        self.sections: dict[str, list[Measure]] = {}
+        """The metre and key of each part, where a section first began."""
         self.title = ""
         self.tempo: float | None = None
 
@@ -89,6 +94,15 @@ class Score:
         if line.startswith("!"):
             if title := re.match(r"!!!OTL[^:]*:\s*(.*)", line):
                 self.title = self.title or title[1]
+            return
+        if line.startswith("*>"):
+            opened = [part.measures[-1] for part in self.parts]
+            first = self.sections.setdefault(line.split()[0], [evolve(bar) for bar in opened])
+            for part, bar, then in zip(self.parts, opened, first, strict=False):
+                if not bar.length:
+                    bar.meter, bar.key = then.meter or bar.meter, then.key or bar.key
+                elif then.meter and then.meter != bar.meter:
+                    self.coming[id(part)] = then.meter
             return
         tokens = re.split(r" *\t[\t ]*", line)
         if not self.voices and line.startswith("**"):
@@ -109,15 +123,21 @@ class Score:
 
     def _bar_line(self, tokens: list[str]) -> None:
         signs = {id(voice.part): token for voice, token in zip(self.voices, tokens, strict=True)}
+        # If a voice has just filled the bar, what another holds beyond it belongs to the next.
+        meters = ((one.part.measures[-1].meter, one.now) for one in self.voices if one.part)
+        full = next((now for meter, now in meters if meter and now == meter.bar), 0)
         for part in self.parts:
             sign, last = signs.get(id(part), ""), part.measures[-1]
+            last.length = min(last.length, full) if full else last.length
             if last.length:
-                part.measures.append(Measure(last.meter, last.key))
+                part.measures.append(Measure(self.coming.pop(id(part), last.meter), last.key))
             if re.search(r":[|!]", sign) and len(part.measures) > 1:
                 part.measures[-2].times = 2
             part.measures[-1].opens |= bool(re.search(r"[|!]:", sign))
         for voice in self.voices:
-            voice.now = 0
+            voice.now = max(voice.now - full, 0) if full else 0
+            if voice.part:
+                voice.part.measures[-1].length = max(voice.part.measures[-1].length, voice.now)
 
     def _interpret(self, tokens: list[str]) -> None:
         for voice, token in zip(self.voices, tokens, strict=True):
@@ -143,19 +163,24 @@ class Score:
         if token.startswith("*MM"):
             self.tempo = self.tempo or parse_tempo(token[3:])
         elif token.startswith("*M"):
-            bar.meter = Meter.parse(token[2:])
+            if bar.meter and bar.length:
+                self.coming[id(part)] = Meter.parse(token[2:])
+            else:
+                bar.meter = Meter.parse(token[2:])
         elif token.startswith('*I"') or (re.fullmatch(r"\*I[a-z]+", token) and not part.name):
             part.name = token[2:].lstrip('"')
-        elif token.startswith("*k[") and (not bar.key or bar.key.signature != _sharps(token)):
-            bar.key = Key.from_signature(_sharps(token))
+        elif token.startswith("*k["):
+            sharps = token.count("#") - token.count("-")
+            change = sharps - self.signatures.get(id(part), sharps)
+            self.signatures[id(part)] = sharps
+            if not bar.key or part.trust_in_major is not None:
+                bar.key = Key.from_signature(sharps)
+            elif len(part.measures) > 1 and part.measures[-2].key is bar.key:  # not named anew
+                bar.key = bar.key.transposed(7 * change)
         elif named := re.fullmatch(r"\*([A-Ga-g][#-]?):([a-z]{3})?", token):
             mode = named[2] or ("minor" if named[1][0].islower() else "major")
             bar.key = Key.parse(f"{named[1].capitalize().replace('-', 'b')} {mode}")
             part.trust_in_major = None
-
-
-def _sharps(signature: str) -> int:
-    return signature.count("#") - signature.count("-")
 
 
 def _play(voice: Voice, part: Part, token: str) -> None:
@@ -169,7 +194,7 @@ def _play(voice: Voice, part: Part, token: str) -> None:
         if not length:
             part.repairs.append("left out grace notes")
         elif pitch is not None:
-            bar.notes.append(Written(pitch, voice.now, length, tied))
+            bar.notes.append(Written(pitch, voice.now, length, tied, not {"]", "_"} & {*text}))
     voice.now += first or 0
     bar.length = max(bar.length, voice.now)
 

@@ -4,7 +4,7 @@ import logging
 from importlib.util import find_spec
 from pathlib import Path
 
-from melodyfw import unknown
+from melodyfw import UserError, unknown
 
 _SUFFIXES = (".abc", ".krn", ".musicxml", ".mxl", ".xml")
 
@@ -15,6 +15,10 @@ def collection_paths(name: str) -> list[Path]:
     root = Path(spec.origin if spec and spec.origin else "music21").parent / "corpus"
     collection, _, start = name.partition("/")
     folders = [path.name for path in root.iterdir() if path.is_dir() and path.name[0] != "_"]
+    if not collection:
+        raise UserError(
+            f"Name a collection, as in music21:bach. Choose from: {', '.join(sorted(folders))}."
+        )
     if collection not in folders:
         raise unknown("collection of music21", collection, folders)
     pieces = {

@@ -32,6 +32,6 @@ def melodyfw_generators() -> list[Generator]:
             16,
         ),
         generator(
-            "hmm", "That seed alone: a note for each half bar of the chords.", "Hmm", HmmOptions, 64
+            "hmm", "Evolved chords, and an HMM's note for each half bar.", "Hmm", HmmOptions, 64
         ),
     ]

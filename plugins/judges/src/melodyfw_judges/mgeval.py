@@ -18,7 +18,7 @@ def melodyfw_criteria() -> list[Criterion]:
         ),
         Criterion(
             "kl",
-            "Kullback-Leibler divergence between the same two distributions.",
+            "Kullback-Leibler divergence between the distances that overlap compares.",
             measure="melodyfw_judges.distances:kl",
             per="set",
             needs="held-out",

@@ -26,7 +26,7 @@ def melodyfw_generators() -> list[Generator]:
             "A rhythm tree and a pitch tree that ask about stretches of time.",
             TreeOptions,
         ),
-        generator("modal-forest", "The same with ten trees of each.", ForestOptions),
+        generator("modal-forest", "modal-tree with ten trees of each kind.", ForestOptions),
         generator(
             "decision-tree", "The baseline: flat trees that ask about single steps.", FlatOptions
         ),

@@ -24,7 +24,7 @@ from melodyfw_reports import StatsOptions
 from melodyfw_reports.verdict import headline_measures
 
 _MOST_ROWS, _MOST_SENTENCES = 200, 8
-_UNLIKE = ("corpus", "only", "length", "bars")
+_UNLIKE = ("corpus", "only", "length", "bars", "meter", "key")
 
 
 class Estimate(NamedTuple):
@@ -77,11 +77,15 @@ def welch(first: Moments, second: Moments, alpha: float) -> tuple[float, float, 
 
 
 def _neighbours(sweep: Sweep) -> Iterator[tuple[str, Condition, Condition, str]]:
-    """Pairs with one difference. An option that only one of two generators has is no second one."""
+    """Pairs with one difference. An option that only one of two generators has is no second one.
+
+    A change in the scoring alone is no difference between melodies.
+    """
+    scoring = {measure.name for measure in sweep.measures}
     for one, other in combinations([one for one in sweep.conditions if not one.real], 2):
         ours, theirs = ({"generator": c.generator} | c.settings for c in (one, other))
         differing = [name for name in ours if theirs.get(name, ours[name]) != ours[name]]
-        if len(differing) == 1:
+        if len(differing) == 1 and differing[0].partition(".")[0] not in scoring:
             rest = {name: text for name, text in (ours | theirs).items() if name != differing[0]}
             words = (
                 text if name == "generator" else f"{name}={text}" for name, text in rest.items()

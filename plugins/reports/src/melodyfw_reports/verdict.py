@@ -19,6 +19,13 @@ def headline_measures(run: Run | Sweep) -> list[Measure]:
 def verdict(run: Run, comparison: Comparison) -> list[str]:
     """Whether each set is any good, where that was asked; then who scores best."""
     sentences = [sentence for label in run.entrants if (sentence := _quality(run, label))]
+    unjudged: dict[str, list[str]] = {}
+    for label in (label for label in run.entrants if not _quality(run, label)):
+        if {*run.findings(label), *run.manifest["unavailable"]} & {*_CHECKS}:
+            unjudged.setdefault(_lacking(run, label), []).append(label)
+    sentences += [
+        f"There is no verdict on {', '.join(labels)}: {why}." for why, labels in unjudged.items()
+    ]
     sentences += [_winner(run, measure, comparison) for measure in headline_measures(run)]
     if comparison.length:
         sentences.append(
@@ -35,20 +42,21 @@ def _quality(run: Run, label: str) -> str:
         f"{one.fault} ({name} {one.value:.2f})" for name, one in found.items() if one.fault
     ]:
         return f"{label} falls short: it {' and '.join(faults)}."
-    lacking = [
-        what
-        for name, what in _CHECKS.items()
-        if name not in found or not isfinite(found[name].value)
-    ]
-    if not lacking:
-        return (
-            f"{label} is good by both checks: it was not told from real tunes (auc "
-            f"{finding_text(found['auc'])}), and copies about as little as they do."
-        )
-    asked = {*found, *run.manifest["unavailable"]} & {*_CHECKS}
+    if _lacking(run, label):
+        return ""
     return (
-        f"There is no verdict on {label}: that takes a measure of {' and '.join(lacking)}."
-        * bool(asked)
+        f"{label} is good by both checks: it was not told from real tunes (auc "
+        f"{finding_text(found['auc'])}), and copies about as little as they do."
+    )
+
+
+def _lacking(run: Run, label: str) -> str:
+    found, unavailable = run.findings(label), run.manifest["unavailable"]
+    names = [name for name in _CHECKS if name not in found or not isfinite(found[name].value)]
+    causes = dict.fromkeys(f", and {unavailable[name]}" for name in names if name in unavailable)
+    return (
+        f"that takes a measure of {' and '.join(map(_CHECKS.__getitem__, names))}{''.join(causes)}"
+        * bool(names)
     )
 
 

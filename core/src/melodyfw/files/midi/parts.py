@@ -10,7 +10,9 @@ from melodyfw.files.midi.performance import Part
 from melodyfw.music.ragged import Array, Floats, Ragged, offsets_of, ranks
 
 _MELODY = re.compile(r"(?i)melod|vocal|\bvoice\b|\bvox\b|\blead\b|soprano|\btune\b|旋律|メロディ")
-_OTHER = re.compile(r"(?i)chord|accomp|bass|back|harmon(y|ie)|counter|\bpad\b|left|drum|perc")
+_OTHER = re.compile(
+    r"(?i)chord|accomp|bass(?!oon)|back|harmon(y|ie)|counter|\bpad\b|left|drum|perc"
+)
 
 
 def name_evidence(name: str) -> int:
@@ -20,10 +22,15 @@ def name_evidence(name: str) -> int:
 
 def choose_part(parts: Sequence[Part], track: int | str | None, channel: int | None) -> Part:
     """The likeliest melody among the parts on the named track and channel."""
+    by_word = isinstance(track, str) and all(
+        track.casefold() != part.name.casefold() for part in parts
+    )
     named = [
         part
         for part in parts
-        if track in (None, part.track) or str(track).casefold() == part.name.casefold()
+        if track in (None, part.track)
+        or str(track).casefold() == part.name.casefold()
+        or (by_word and str(track).casefold() in part.name.casefold().split())
         if channel in (None, part.channel)
     ]
     if not named:

@@ -62,6 +62,7 @@ def chord_of(harmony: Element, shift: int, repairs: list[str]) -> str | None:
     if (kind := _ALIASES.get(kind, kind)) == "none":
         return NO_CHORD
     if harmony.find("root") is None:  # a numeral, or a function
+        repairs.append("left out chords that are written as numerals")
         return None
     try:
         root, bass = (_tone(harmony, role, shift) for role in ("root", "bass"))
@@ -84,13 +85,10 @@ def chord_of(harmony: Element, shift: int, repairs: list[str]) -> str | None:
     tones = {(tone - pitch_class(root)) % 12 for tone in parse_chord(root + quality).tones}
     for degree, alter, how in changes:
         usual = _DEGREES[(degree - 1) % 7]
-        own = (
-            usual if how == "add" else min(tones, key=lambda tone: abs(tone - usual), default=usual)
-        )
-        own = own if abs(own - usual) <= 1 else usual
-        tones = (tones - {own} if how != "add" else tones) | (
-            {(own + alter) % 12} if how != "subtract" else set()
-        )
+        changing = how != "add" and degree in (3, 5, 7)  # which the kind may have lowered or raised
+        own = next((t for t in (usual, usual - 1, usual + 1) if changing and t in tones), usual)
+        tones -= {own} if how != "add" else set()
+        tones |= {(own + alter) % 12} if how != "subtract" else set()
     name = name_chord(
         frozenset((pitch_class(root) + tone) % 12 for tone in tones), pitch_class(root)
     )

@@ -7,12 +7,10 @@ from contextlib import suppress
 from xml.etree import ElementTree
 
 from melodyfw import File, Melody, NotMusic, UserError, parse_tempo
-from melodyfw_formats.musicxml.staves import Walk, number
+from melodyfw_formats.musicxml.staves import TYPES, Walk, number
 from melodyfw_formats.musicxml.write import SOFTWARE
 from melodyfw_formats.notation.parts import MOST_BYTES, check_size, melody_of
 from melodyfw_formats.options import ScoreOptions
-
-_BEATS = {"breve": 8, "whole": 4, "half": 2, "quarter": 1, "eighth": 0.5, "16th": 0.25}
 
 
 def read(file: File, options: ScoreOptions) -> Iterator[Melody]:
@@ -43,7 +41,7 @@ def _tempo(root: ElementTree.Element) -> float | None:
         with suppress(UserError, KeyError):
             if mark.tag == "sound":
                 return parse_tempo(f"{float(number(mark.get('tempo'), 'sound')):.2f}")
-            beat = _BEATS[mark.findtext("beat-unit", "")] * (
+            beat = TYPES[mark.findtext("beat-unit", "")] * (
                 2 - 0.5 ** len(mark.findall("beat-unit-dot"))
             )
             return parse_tempo(

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import groupby
 from xml.etree.ElementTree import Element
 
-from attrs import evolve
+from attrs import Factory, define, evolve
 
 from melodyfw import Key, Meter, UserError, excerpt, pitch_class
 from melodyfw_formats.musicxml.chords import chord_of
@@ -17,6 +17,13 @@ from melodyfw_formats.notation.parts import Part
 from melodyfw_formats.notation.repeats import JUMPS_IGNORED
 
 _STEPS = {step: pitch_class(step) for step in "CDEFGAB"}
+TYPES = {
+    name: Fraction(8, 2**halvings)
+    for halvings, name in enumerate(
+        ["breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th", "128th", "256th"]
+    )
+}
+"""In quarter notes."""
 _JUMP = re.compile(r"(?i)\bD\.? ?[CS]\b|\bda capo\b|\bdal segno\b")
 _TRUST_IN_MAJOR = 4  # programs write "major" whatever the mode
 _MOST_STAVES = 64
@@ -30,6 +37,24 @@ def number(text: str | None, what: str) -> int | Fraction:
     return value.numerator if value.denominator == 1 else value
 
 
+@define
+class Cursor:
+    """The time within a bar: as the file counts it, and as it is meant."""
+
+    counted: Time = 0
+    now: Time = 0
+    onset: Time = 0
+    meant: dict[Time, Time] = Factory(lambda: {0: 0})
+
+    def play(self, written: Time, length: Time) -> None:
+        self.onset, self.now, self.counted = self.now, self.now + length, self.counted + written
+        self.meant[self.counted] = self.now
+
+    def skip(self, written: Time) -> None:
+        self.counted = max(self.counted + written, 0)
+        self.now = self.meant.get(self.counted, self.counted)
+
+
 class Walk:
     def __init__(self, key_is_stated: bool) -> None:
         self.key_is_stated = key_is_stated
@@ -38,6 +63,9 @@ class Walk:
         self.key: Key | None = None
         self.trust: float | None = 0
         self.shift, self.endings, self.opens = 0, frozenset[int](), False
+        self.voice: str | None = None
+        self.staff = 0
+        """Where the voice began. Its notes belong there, even if it crosses to another."""
         self.bars: list[Measure] = []
         """With what all the staves share."""
         self.notes: dict[int, dict[int, list[Written]]] = defaultdict(lambda: defaultdict(list))
@@ -66,7 +94,7 @@ class Walk:
 
     def _measure(self, measure: Element) -> None:
         bar = Measure(opens=self.opens, endings=self.endings)
-        self.opens, now, onset, lengths = False, ticks(0, 1), ticks(0, 1), dict[str | None, Time]()
+        self.opens, self.staff, cursor, lengths = False, 0, Cursor(), dict[str | None, Time]()
         for element in measure:
             tag = element.tag
             if tag in ("note", "backup", "forward"):
@@ -75,21 +103,24 @@ class Walk:
                     continue
                 if (text := element.findtext("duration")) not in lengths:
                     lengths[text] = self._ticks(text)
-                if (length := lengths[text]) < 0:
+                if (written := lengths[text]) < 0:
                     raise UserError(f"It has a negative <duration>, {text}.")
-                if element.find("chord") is None:
-                    onset, now = now, max(now - length, 0) if tag == "backup" else now + length
+                length = self._unrounded(element, written)
+                if tag != "note":
+                    cursor.skip(written if tag == "forward" else -written)
+                    self.staff = 0
+                elif element.find("chord") is None:
+                    cursor.play(written, length)
                 if tag == "note":
-                    self._note(element, onset, length)
-                if tag != "backup":
-                    bar.length = max(bar.length, onset + length)
+                    self._note(element, cursor.onset, length)
+                bar.length = max(bar.length, cursor.onset + length if tag == "note" else cursor.now)
             elif tag == "attributes":
                 self._attributes(element)
                 lengths.clear()
             elif tag == "harmony":
                 offset = self._ticks(element.findtext("offset", "0"), "offset")
                 if name := chord_of(element, self.shift, self.repairs[0]):
-                    bar.chords.append((max(now + offset, 0), name))
+                    bar.chords.append((max(cursor.now + offset, 0), name))
             elif tag == "barline":
                 self._barline(element, bar)
             elif tag in ("direction", "sound") and _jumps(element):
@@ -99,17 +130,34 @@ class Walk:
             bar.length = self.meter.bar if self.meter else 0  # an empty bar is a silent one
         self.bars.append(bar)
 
+    def _unrounded(self, note: Element, written: Time) -> Time:
+        """Sibelius and Finale count a triplet as, say, 85, 85 and 86."""
+        if (ratio := note.find("time-modification")) is None or note.findtext("type") not in TYPES:
+            return written
+        actual, normal = (
+            number(ratio.findtext(name), name) for name in ("actual-notes", "normal-notes")
+        )
+        plain = TYPES[note.findtext("type", "")] * (
+            2 - Fraction(1, 2 ** min(len(note.findall("dot")), 9))
+        )
+        meant = ticks(*Fraction(plain * normal / (actual or 1)).as_integer_ratio())
+        off = abs(float(meant - written))
+        return meant if off <= 2 * self._ticks("1") and off <= written / 10 else written
+
     def _staff(self, note: Element) -> int:
         if not 1 <= (staff := int(number(note.findtext("staff", "1"), "staff"))) <= _MOST_STAVES:
             raise UserError(f"A note is on staff {staff}, and the limit is {_MOST_STAVES}.")
         return staff
 
     def _note(self, note: Element, onset: Time, length: Time) -> None:
+        if not self.staff or note.findtext("voice") != self.voice:
+            self.staff, self.voice = self._staff(note), note.findtext("voice")
         if (pitch := note.find("pitch")) is None or not length:
             return
-        staff, step = self._staff(note), pitch.findtext("step", "").strip()
-        if note.find("cue") is not None:  # it shows another player's notes, and is silent
-            self.repairs[staff].append("left out cue notes")
+        staff, step = self.staff, pitch.findtext("step", "").strip()
+        # A cue shows another player's notes, and a slash only a rhythm.
+        if (cue := note.find("cue") is not None) or note.findtext("notehead") == "slash":
+            self.repairs[staff].append(f"left out {'cue notes' if cue else 'slashes'}")
             return
         if step not in _STEPS:
             raise UserError(f"A note's <step> is {excerpt(step)}, not a letter from A to G.")
@@ -117,9 +165,11 @@ class Walk:
         if alter % 1:
             self.repairs[staff].append("rounded microtones to semitones")
         height = round(12 * (number(pitch.findtext("octave"), "octave") + 1) + _STEPS[step] + alter)
-        ties = note.findall("tie") or note.iter("tied")
-        tied = any(tie.get("type") in ("start", "continue") for tie in ties)
-        self.notes[staff][len(self.bars)].append(Written(height + self.shift, onset, length, tied))
+        ties = {tie.get("type") for tie in note.findall("tie") or note.iter("tied")}
+        tied, fresh = bool(ties & {"start", "continue"}), not ties & {"stop", "continue"}
+        self.notes[staff][len(self.bars)].append(
+            Written(height + self.shift, onset, length, tied, fresh)
+        )
 
     def _attributes(self, attributes: Element) -> None:
         if (text := attributes.findtext("divisions")) is not None:

@@ -37,6 +37,8 @@ class Written(NamedTuple):
     length: Time
     tied: bool = False
     """To the next note of its pitch."""
+    fresh: bool = False
+    """It is marked as no tie's end. That matters after a jump, where a tie may lead elsewhere."""
 
 
 @define
@@ -52,6 +54,8 @@ class Measure:
     """If a repeat sign closes it: how often the section is played."""
     endings: frozenset[int] = frozenset()
     """The passes that play it, if it lies under an ending's bracket."""
+    place: int = 0
+    """Among the bars as they are written."""
 
 
 def choose_part(names: Sequence[str], wanted: int | str | None) -> tuple[int, list[str]]:
@@ -78,10 +82,11 @@ def perform(
     held: dict[int, list[Time]] = {}
     chords: dict[int, str] = {}
     bars, keys, now = list[Bar](), [], ticks(0, 1)
-    for measure in played:
-        for pitch, offset, length, tied in measure.notes:
+    for before, measure in zip([None, *played], played, strict=False):
+        jumped = before and before.place + 1 != measure.place
+        for pitch, offset, length, tied, fresh in measure.notes:
             span = held.pop(pitch, None)
-            if span and span[2] == now + offset:
+            if span and span[2] == now + offset and not (fresh and jumped and not offset):
                 span[2] += length
             else:
                 spans.append(span := [pitch, now + offset, now + offset + length])

@@ -31,11 +31,17 @@ def melody_of(
     parts: Sequence[Part], options: ScoreOptions, title: str, tempo: float | None
 ) -> Melody:
     """`parts` are in order from the top."""
-    if not (parts := [part for part in parts if any(measure.notes for measure in part.measures)]):
+    if not (playing := [part for part in parts if any(measure.notes for measure in part.measures)]):
         raise UserError("It holds no notes.")
-    chosen, repairs = choose_part([part.name for part in parts], options.part)
-    part = parts[chosen]
+    chosen, repairs = choose_part([part.name for part in playing], options.part)
+    part = playing[chosen]
+    for mark in ("endings", "chords"):  # which a score shows only once, above one of its parts
+        marked = (one for one in (part, *parts) if any(getattr(bar, mark) for bar in one.measures))
+        for ours, theirs in zip(part.measures, next(marked, part).measures, strict=False):
+            setattr(ours, mark, getattr(theirs, mark))
     measures = [measure for measure in part.measures if measure.length]
+    for place, measure in enumerate(measures):
+        measure.place = place
     played = bounded(unfold(measures) if options.repeats else measures)
     if sum(measure.length for measure in played) > MOST_NOTES * QUARTER:
         raise UserError(f"It is longer than the limit of {MOST_NOTES:,} quarter notes.")

@@ -100,7 +100,7 @@ def draw_plan(template: Template, first: int, request: Request, pickup: bool) ->
     )
     pitches, onsets, chords = template.stretch(first - origin, bars, bar)
     form = call_compiled(plan.form_of, pitches, onsets, bar, bars, origin)
-    if request.bars:  # the tune's own close
+    if request.bars and request.bars > 1:  # the tune's own close
         _, close, cadence = template.stretch(template.bars - 1, 1, bar)
         _refill(form, bars - 1, len(close), close[0])
         form[-1, plan.LEVEL], last = form[max(bars - 2, 0), plan.LEVEL], (bars - 1) * bar
