@@ -1,0 +1,58 @@
+"""What each released format stored must open whole. Never regenerate these files: migrate them."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import melodyfw
+from melodyfw_survey import api
+from melodyfw_survey.site.app import make_app
+from melodyfw_survey.survey import open_survey
+
+FORMATS = sorted(Path(__file__).parent.glob("format-*"))
+
+
+@pytest.fixture(params=FORMATS, ids=lambda folder: folder.name)
+def stored(request):
+    return shutil.copytree(request.param, Path("stored"))
+
+
+def rows(path):
+    with path.open(encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_run(stored):
+    run = melodyfw.open_run(stored / "run")
+    for row in rows(run.folder / "scores.csv"):
+        found = melodyfw.explain(run, f"{row.pop('generator')}/{row.pop('melody')}")
+        assert found.scores == pytest.approx({name: float(text) for name, text in row.items()})
+        assert len(found.reasons) == len(found.melody.notes) == 3
+    assert len(run.corpus().pitches) == 126 and "diversity" in run.findings("random")
+    melodyfw.report(run, ["stats", "html"])
+    assert "A simulated listener’s comment" in (run.folder / "report.html").read_text("utf-8")
+
+
+def test_a_sweep(stored):
+    sweep = melodyfw.report(stored / "sweep", "stats")
+    means = [float(row["scorecard"]) for row in rows(sweep.folder / "means.csv")]
+    assert [row.moments["scorecard"].mean for row in sweep.rows] == pytest.approx(means)
+
+
+def test_each_familys_model_writes_what_it_wrote(stored):
+    for name, notes in json.loads((stored / "models/written.json").read_text()).items():
+        model = melodyfw.load_model(stored / f"models/{name}.npz")
+        [melody] = melodyfw.generate(model, count=1, bars=4, seed=1)
+        assert " ".join(melodyfw.format_notes(melody).split()) == notes, name
+
+
+def test_a_survey_keeps_its_answers_and_its_unfinished_listener(stored):
+    survey = open_survey(stored / "run")
+    results = api.analyse(survey, report=False)
+    assert rows(results.folder / "answers.csv") == rows(stored / "answers.csv")
+    client = make_app(survey).test_client()
+    client.set_cookie(f"listener-{survey.id}", "b" * 32)
+    assert "Page 3 of 4" in client.get("/").text
