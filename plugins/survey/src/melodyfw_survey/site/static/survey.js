@@ -34,7 +34,8 @@ for (const form of document.forms) {
 let typing;
 answers?.addEventListener("input", (event) => {
   clearTimeout(typing);
-  typing = setTimeout(() => send(answers, "draft"), event.target.type === "radio" ? 0 : 400);
+  if (event.target.type === "radio") send(answers, "draft");
+  else typing = setTimeout(() => send(answers, "draft"), 400);
 });
 
 function openQuestions() {
