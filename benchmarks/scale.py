@@ -34,7 +34,7 @@ def measured(flags, jobs):
 
 if __name__ == "__main__":
     for name, flags in RUNS.items():
-        rounds = [[measured(flags, jobs) for jobs in (1, 2)] for _ in range(2)]
+        rounds = [[measured(flags, jobs) for jobs in (1, 2)] for _ in range(3)]
         (one, small), (two, large) = map(min, zip(*rounds, strict=True))
         print(
             f"{name}: {one:.1f} s, {small:.0f} MB; two jobs {two:.1f} s, {large:.0f} MB; "

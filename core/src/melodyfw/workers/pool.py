@@ -42,6 +42,7 @@ def in_order(
 def _here(
     tasks: Sequence[Callable[[], T]], jobs: int | None, progress: Progress
 ) -> Generator[T, None, None]:
+    _keep_freed_memory()
     done, failures = 0, 0
     while done < len(tasks):
         long = time.monotonic() - progress.began > 0.15 and progress.seconds_left() > _WORTH_WORKERS
@@ -71,7 +72,8 @@ def _on_processes(tasks: Sequence[Callable[[], T]], jobs: int | None) -> Generat
         finished = parallel(map(delayed(_spool), tasks, paths))
         try:
             for path, _ in zip(paths, finished, strict=True):
-                result = pickle.loads(path.read_bytes())
+                with path.open("rb") as file:
+                    result = pickle.load(file)
                 path.unlink()
                 yield result
         finally:
@@ -81,7 +83,15 @@ def _on_processes(tasks: Sequence[Callable[[], T]], jobs: int | None) -> Generat
 
 def _spool(task: Callable[[], object], path: Path) -> None:
     """By a file, since joblib waits for ever if a worker dies halfway through a long message."""
-    path.write_bytes(pickle.dumps(task(), pickle.HIGHEST_PROTOCOL))
+    result = task()
+    with path.open("wb") as file:
+        pickle.dump(result, file, pickle.HIGHEST_PROTOCOL)
+
+
+def _keep_freed_memory() -> None:
+    """Once it has freed a block this large, glibc reuses memory from task to task. Otherwise it
+    hands each task's arrays back to the system, and faulting them in takes a sixth of a run."""
+    bytes(30 << 20)
 
 
 def _serve_parent() -> None:
@@ -92,5 +102,6 @@ def _serve_parent() -> None:
             time.sleep(1)
         os._exit(1)
 
+    _keep_freed_memory()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, args=[os.getppid()], daemon=True).start()
