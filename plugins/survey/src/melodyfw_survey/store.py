@@ -64,7 +64,10 @@ class Store:
         """Threads queue on a lock, since SQLite's own waiting polls. The journal is the plain one,
         so that the one file is the whole database."""
         try:
-            with self._turn, closing(sqlite3.connect(self.path, 30, isolation_level=None)) as base:
+            with (
+                self._turn,
+                closing(sqlite3.connect(self.path, timeout=30, isolation_level=None)) as base,
+            ):
                 base.execute("PRAGMA synchronous = EXTRA")
                 base.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
                 if (version := base.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
