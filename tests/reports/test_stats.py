@@ -37,3 +37,9 @@ def test_a_longer_set_does_not_win_by_its_length():
     assert run.scores["long"]["motif"].min() > run.scores["short"]["motif"].max()
     assert stats["cut_to"] == 8
     assert {row["rank_biserial"] for row in stats["pairwise"]} == {0}
+
+
+def test_a_verdict_on_many_sets_lists_them_and_says_who_beats_them():
+    steps, leaps = ["D4:1 C4:1"] * 12, ["C4:1 D5:1"] * 12
+    _, stats = stats_of(a=steps, b=steps, c=leaps, d=leaps, e=leaps)
+    assert "do not tell a from b, though a beats c, d and e." in stats["verdict"][0]

@@ -36,7 +36,7 @@ from melodyfw.constraints.rules import (
 )
 from melodyfw.constraints.words import CONSTRAINTS
 from melodyfw.display import Section, TextTable, facts, plain, table
-from melodyfw.errors import NotMusic, UserError, at, counted, excerpt, unknown
+from melodyfw.errors import NotMusic, UserError, at, counted, excerpt, listed, unknown
 from melodyfw.files.cells import csv_table, csv_text, text_cell
 from melodyfw.files.corpus import Reading
 from melodyfw.files.midi.parts import name_evidence
@@ -203,6 +203,7 @@ __all__ = [
     "in_quarters",
     "inspect",
     "installed",
+    "listed",
     "load_model",
     "measure",
     "midi_bytes",

@@ -35,6 +35,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun if count == 1 else plural}"
 
 
+def listed(items: Iterable[str], word: str = "and") -> str:
+    """Such as "a", "a and b" or "a, b and c"."""
+    items = list(items)
+    return f" {word} ".join([", ".join(items[:-1]), items[-1]] if len(items) > 2 else items)
+
+
 @contextmanager
 def at(place: object) -> Iterator[None]:
     """Puts a place, such as a file or a line, before the message of any `UserError` inside."""

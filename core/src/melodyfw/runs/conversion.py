@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from melodyfw.errors import UserError, at
+from melodyfw.errors import UserError, at, listed
 from melodyfw.files.output import check_new, write_new
 from melodyfw.music.batch import Melodies
 from melodyfw.plugins.specs import Format
@@ -26,7 +26,7 @@ def target_format(setup: Setup, target: Path) -> tuple[Format, Any]:
         known = " ".join(spec.suffixes[0] for spec in writers)
         raise UserError(f"End {target} in one of {known}, or for a folder give --format.")
     if len(names) > 1 or (by_suffix and names[0] not in by_suffix):
-        raise UserError(f"{target} cannot be written as {' and '.join(names)}.")
+        raise UserError(f"{target} cannot be written as {listed(names)}.")
     return setup.writer(names[0])
 
 

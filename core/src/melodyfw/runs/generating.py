@@ -7,7 +7,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from melodyfw.errors import UserError
+from melodyfw.errors import UserError, listed
 from melodyfw.files.text import format_notes
 from melodyfw.music.melody import Melody
 from melodyfw.plugins.protocols import Request
@@ -98,7 +98,7 @@ def generated_sets(setup: Setup, recipes: list[Recipe], seed: int) -> Sets:
             and len(recipes) > 1
             and (parts := lacks(recipe.generator, request))
         ):
-            leave_out(setup, recipe.label, f"it cannot take {' or '.join(parts)}")
+            leave_out(setup, recipe.label, f"it cannot take {listed(parts, 'or')}")
             recipes = [one for one in recipes if one is not recipe]
             if recipe.tokeniser and all(one.tokeniser != recipe.tokeniser for one in recipes):
                 del setup.resolved[recipe.tokeniser.name]

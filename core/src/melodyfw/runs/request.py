@@ -9,7 +9,7 @@ from attrs import evolve
 
 from melodyfw.constraints.rules import ChordTones
 from melodyfw.constraints.words import Frame, constraint_name, mode_of_scale, parse_constraints
-from melodyfw.errors import UserError, at
+from melodyfw.errors import UserError, at, listed
 from melodyfw.files.sources import exists
 from melodyfw.files.text import looks_like_notes, parse_notes
 from melodyfw.music.batch import Melodies
@@ -156,4 +156,4 @@ def check_supported(setup: Setup, spec: Generator, request: Request) -> None:
     if missing := lacks(spec, request):
         able = [other.name for other in setup.registry.all(Generator) if not lacks(other, request)]
         others = f"These can: {', '.join(able)}." if able else "No installed generator can."
-        raise UserError(f"{spec.name} cannot take {' or '.join(missing)}. {others}")
+        raise UserError(f"{spec.name} cannot take {listed(missing, 'or')}. {others}")

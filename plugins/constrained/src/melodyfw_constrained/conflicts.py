@@ -19,6 +19,7 @@ from melodyfw import (
     Range,
     Request,
     Rewrite,
+    listed,
     pitch_name,
 )
 from melodyfw_constrained.automaton import TooLarge
@@ -70,7 +71,7 @@ def explain_conflict(
         f"{request.bars} bars of {request.meter}" if request.bars else f"{request.length} notes"
     )
     first, *others = [item.text for item in conflict] or ["the corpus's durations"]
-    together = f" together with {' and '.join(others)}" if others else ""
+    together = f" together with {listed(others)}" if others else ""
     where = place_in_words(time, request.meter) if request.bars else f"note {notes + 1}"
     remedies = list(_remedies(counts, request, items, conflict, possible))
     return " ".join(
@@ -140,7 +141,7 @@ def _remedies(
         item.text for item in conflict if possible([other for other in items if other is not item])
     ]
     if enough:
-        yield f"Relaxing {' or '.join(enough)} is enough."
+        yield f"Relaxing {listed(enough, 'or')} is enough."
     else:
         yield (
             "Relax one of them; there is more to mend after that."

@@ -17,6 +17,7 @@ from melodyfw import (
     TextTable,
     csv_text,
     holm,
+    listed,
     p_text,
     replace_text,
 )
@@ -181,7 +182,7 @@ def analysis(
     ]
     if unlike := [name for name in sweep.factors if name in _UNLIKE]:
         notes.append(
-            f"Scores shift with {' and '.join(unlike)} even for real tunes, so a gain there is no "
+            f"Scores shift with {listed(unlike)} even for real tunes, so a gain there is no "
             "better music."
         )
     lacking = (sweep.run(one.rows[0]).manifest["unavailable"] for one in sweep.conditions)

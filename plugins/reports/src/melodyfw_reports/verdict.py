@@ -2,7 +2,7 @@
 
 from math import isfinite
 
-from melodyfw import Measure, Run, Sweep, finding_text, p_text
+from melodyfw import Measure, Run, Sweep, finding_text, listed, p_text
 from melodyfw_reports.comparison import Comparison, Pair
 
 _NEGLIGIBLE = 0.1  # rank-biserial: the winner is higher in under 55% of pairings
@@ -24,7 +24,7 @@ def verdict(run: Run, comparison: Comparison) -> list[str]:
         if {*run.findings(label), *run.manifest["unavailable"]} & {*_CHECKS}:
             unjudged.setdefault(_lacking(run, label), []).append(label)
     sentences += [
-        f"There is no verdict on {', '.join(labels)}: {why}." for why, labels in unjudged.items()
+        f"There is no verdict on {listed(labels)}: {why}." for why, labels in unjudged.items()
     ]
     sentences += [_winner(run, measure, comparison) for measure in headline_measures(run)]
     if comparison.length:
@@ -86,8 +86,8 @@ def _winner(run: Run, measure: Measure, comparison: Comparison) -> str:
         winner = f"{best} {wins} on {measure.name}{margin}."
         return f"{winner} Against {closest.second}, the closest, {size}"
     sentence = f"No clear winner on {measure.name}: these melodies do not tell {best} from "
-    sentence += " or ".join(level) + (
-        f", though it beats {' and '.join(beaten)}." if beaten else "."
+    sentence += listed(level, "or") + (
+        f", though {best} beats {listed(beaten)}." if beaten else "."
     )
     if closest.needed:
         size += f" To show a difference of that size takes about {closest.needed:,} melodies a set."
