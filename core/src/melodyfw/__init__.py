@@ -53,7 +53,7 @@ from melodyfw.music.excerpts import endings, first_downbeats
 from melodyfw.music.families import families
 from melodyfw.music.key import Key
 from melodyfw.music.keyfinding import estimate_keys, with_signature
-from melodyfw.music.melody import Header, Melody, MeterChange, Note
+from melodyfw.music.melody import Header, KeyChange, Melody, MeterChange, Note
 from melodyfw.music.passages import Passages
 from melodyfw.music.pitch import fifths_of, parse_pitch, pitch_class, pitch_name, spell, spelling_of
 from melodyfw.music.ragged import Array, Floats, Ints, Ragged, offsets_of, ranks
@@ -137,6 +137,7 @@ __all__ = [
     "Hindsight",
     "Ints",
     "Key",
+    "KeyChange",
     "MaxCopy",
     "MaxLeap",
     "Measure",

@@ -8,7 +8,7 @@ import numpy as np
 from attrs import evolve
 
 from melodyfw.music.batch import Melodies
-from melodyfw.music.melody import Header, Melody, MeterChange
+from melodyfw.music.melody import Header, KeyChange, Melody, MeterChange
 from melodyfw.music.ragged import Ints, Ragged
 from melodyfw.music.time import COMMON_TIME, Meter
 
@@ -54,12 +54,13 @@ def with_bars(melody: Melody, bars: Sequence[Bar]) -> Melody:
 
 
 def delayed(melody: Melody, ticks: int) -> Melody:
-    """The notes and chords, later by `ticks`."""
+    """The notes, chords and changes of key, later by `ticks`. The opening key still opens it."""
     if not ticks:
         return melody
     notes = [(pitch, onset + ticks, duration) for pitch, onset, duration in melody.notes]
     chords = tuple(chord._replace(onset=chord.onset + ticks) for chord in melody.chords)
-    return evolve(melody, notes=notes, chords=chords)
+    keys = tuple(KeyChange(key, onset + ticks if onset else 0) for key, onset in melody.key_changes)
+    return evolve(melody, notes=notes, chords=chords, key_changes=keys)
 
 
 class Piece(NamedTuple):

@@ -31,6 +31,13 @@ class MeterChange(NamedTuple):
     onset: int
 
 
+class KeyChange(NamedTuple):
+    """This key is in force from `onset` until the next change."""
+
+    key: Key
+    onset: int
+
+
 def _key(key: Key | str | None) -> Key | None:
     return Key.parse(key) if isinstance(key, str) else key
 
@@ -47,7 +54,10 @@ class Header:
     """All that is known of a melody besides its notes. None means unknown."""
 
     key: Key | None = field(default=None, converter=_key)
+    """The main key: the one that is in force for longest."""
     key_estimated: bool = False
+    key_changes: tuple[KeyChange, ...] = ()
+    """In order of time. A melody that opens away from its main key has one at time zero."""
     meter: Meter | None = field(default=None, converter=_meter)
     meter_changes: tuple[MeterChange, ...] = ()
     tempo: float | None = None
@@ -60,10 +70,19 @@ class Header:
     repairs: tuple[str, ...] = ()
     """What the reader had to change or leave out, in words."""
 
+    def key_at(self, time: int) -> Key | None:
+        """The key in force at a time, in ticks."""
+        key = self.key
+        for change in self.key_changes:
+            if change.onset <= time:
+                key = change.key
+        return key
+
     def to_json(self) -> dict[str, Any]:
         return {
             "key": self.key and str(self.key),
             "key_estimated": self.key_estimated,
+            "key_changes": [[str(key), onset] for key, onset in self.key_changes],
             "meter": self.meter and str(self.meter),
             "meter_changes": [[str(meter), onset] for meter, onset in self.meter_changes],
             "tempo": self.tempo,
@@ -80,6 +99,9 @@ class Header:
         return Header(
             key=data["key"] and Key.parse(data["key"]),
             key_estimated=data["key_estimated"],
+            key_changes=tuple(
+                KeyChange(Key.parse(key), onset) for key, onset in data.get("key_changes", ())
+            ),
             meter=data["meter"] and Meter.parse(data["meter"]),
             meter_changes=tuple(MeterChange(Meter.parse(m), at) for m, at in data["meter_changes"]),
             tempo=data["tempo"],
