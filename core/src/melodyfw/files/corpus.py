@@ -8,10 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from melodyfw.errors import NotMusic, UserError, at, counted
 from melodyfw.files import cache
+from melodyfw.files.repairs import notice_of
 from melodyfw.files.sources import Found, find_files
 from melodyfw.music.batch import Melodies
 from melodyfw.music.keyfinding import with_keys
@@ -28,6 +29,10 @@ MAX_QUARTERS = 100_000
 _WORTH_KEEPING = 0.01  # seconds of reading
 
 
+class Unavailable(UserError):
+    """A reader lacks something outside the file, such as a program. This is never cached."""
+
+
 @frozen
 class Reading:
     """What was read, what could not be, and the files that are not music."""
@@ -35,9 +40,13 @@ class Reading:
     melodies: Melodies
     skipped: tuple[Skipped, ...] = ()
     ignored: tuple[Skipped, ...] = ()
+    cacheable: bool = field(default=True, kw_only=True, eq=False, repr=False)
+    """False if another attempt on the same files might read more."""
+    told: set[str] = field(factory=set, kw_only=True, eq=False, repr=False)
+    """Notices of repairs that the user has had. The readings of one command share them."""
 
     def required(self, sources: Sequence[str]) -> Melodies:
-        """The melodies, with a warning for what was skipped; an error if there are none."""
+        """The melodies, with warnings of skips and doubtful repairs; an error if there are none."""
         if not len(self.melodies):
             reasons = _listed(self.skipped or self.ignored) or " It holds no files."
             raise UserError(f"No melody could be read from {', '.join(sources)}.{reasons}")
@@ -45,6 +54,10 @@ class Reading:
             logging.getLogger("melodyfw").warning(
                 "Skipped %s:%s", counted(len(self.skipped), "item"), _listed(self.skipped)
             )
+        notice = notice_of(self.melodies)
+        if notice and notice not in self.told:
+            self.told.add(notice)
+            logging.getLogger("melodyfw").warning("%s", notice)
         return self.melodies
 
 
@@ -74,7 +87,7 @@ def read_corpus(
     files = {
         os.path.abspath(found.path): found  # noqa: PTH100 - a tenth of pathlib's time
         for source in sources
-        for found in find_files(source, registry)
+        for found in _without_variants(list(find_files(source, registry)), readers)
     }
     tasks, sizes, keys = [], [], []
     for found in files.values():
@@ -98,6 +111,7 @@ def read_corpus(
             with_keys(Melodies.join([reading.melodies for reading in readings])),
             tuple(item for reading in readings for item in reading.skipped),
             tuple(item for reading in readings for item in reading.ignored),
+            cacheable=all(reading.cacheable for reading in readings),
         )
 
     return _cached(cache.digest(*map(str, keys)) if all(keys) else None, read_all)
@@ -110,19 +124,48 @@ def _reader(spec: Format, options: Any) -> _Reader:
     return _Reader(spec, options, digests[1] and f"{digests} {spec.name} {options!r}")
 
 
+def _without_variants(files: list[Found], readers: dict[str, list[_Reader]]) -> list[Found]:
+    """Passes over the folders that hold other versions of one of these files."""
+    passed_over: set[str] = set()
+    for found in files:
+        for reader in readers.get(_suffix(found.path), ()):
+            if reader.spec.variants and _claims(reader.spec, found.path):
+                folder = Path(found.path).parent
+                passed_over.update(str(folder / name) for name in reader.spec.variants)
+    if not passed_over:
+        return files
+    return [
+        found
+        for found in files
+        if found.named or passed_over.isdisjoint(map(str, Path(found.path).parents))
+    ]
+
+
+def _suffix(path: str) -> str:
+    name = os.path.basename(path)  # noqa: PTH119 - a tenth of pathlib's time
+    return name[name.rfind(".") :].lower() if "." in name else ""
+
+
+def _claims(spec: Format, path: str) -> bool:
+    """Whether a format reads this file, given that it reads files with its suffix."""
+    if not spec.companions:
+        return True
+    folder = os.path.dirname(path) or "."  # noqa: PTH120 - a tenth of pathlib's time
+    return os.path.lexists(f"{folder}/{spec.companions[0]}") and _is_main_file(Path(path))
+
+
 def _open(found: Found, readers: dict[str, list[_Reader]]) -> tuple[_Reader, File]:
-    folder, name = os.path.split(found.path)
-    suffix = name[name.rfind(".") :].lower() if "." in name else ""
+    suffix = _suffix(found.path)
     for reader in readers.get(suffix, ()):
-        if not (names := reader.spec.companions):
-            return reader, File(_content(found.path), suffix)
-        if os.path.lexists(f"{folder or '.'}/{names[0]}") and _is_main_file(Path(found.path)):
-            paths = [path for name in names if (path := Path(folder, name)).exists()]
-            companions = {}
-            for path in paths:
-                with at(path.name):
-                    companions[path.name] = File(_content(str(path)))
-            return reader, File(_content(found.path), suffix, companions)
+        if not _claims(reader.spec, found.path):
+            continue
+        companions = {}
+        for name in reader.spec.companions:
+            path = Path(found.path).with_name(name)
+            if path.exists():
+                with at(name):
+                    companions[name] = File(_content(str(path)))
+        return reader, File(_content(found.path), suffix, companions)
     known = " ".join(sorted(readers))
     raise NotMusic(f"No installed format reads {suffix or 'such'} files, only {known}.")
 
@@ -151,8 +194,9 @@ def _cached(key: str | None, read: Callable[[], Reading]) -> Reading:
     if key and (stored := cache.fetch(key)):
         melodies, *lists = stored
         return Reading(melodies, *(tuple(Skipped(*item) for item in items) for items in lists))
-    began, reading = time.monotonic(), read()
-    if key and time.monotonic() - began > _WORTH_KEEPING:
+    began = time.monotonic()
+    reading = read()
+    if key and reading.cacheable and time.monotonic() - began > _WORTH_KEEPING:
         cache.keep(key, [reading.melodies, reading.skipped, reading.ignored])
     return reading
 
@@ -191,8 +235,10 @@ def _within_limits(item: Melody | Skipped) -> Melody | Skipped:
 
 
 def _refusal(error: UserError) -> Reading:
-    kind = "ignored" if isinstance(error, NotMusic) else "skipped"
-    return Reading(Melodies.of([]), **{kind: (Skipped("", str(error)),)})
+    refused = (Skipped("", str(error)),)
+    if isinstance(error, NotMusic):
+        return Reading(Melodies.of([]), ignored=refused)
+    return Reading(Melodies.of([]), refused, cacheable=not isinstance(error, Unavailable))
 
 
 def _placed(found: Found, reading: Reading) -> Reading:
@@ -211,6 +257,6 @@ def _placed(found: Found, reading: Reading) -> Reading:
         for items in (reading.skipped, reading.ignored)
     )
     melodies = reading.melodies.with_headers(header)
-    return (
-        Reading(melodies, skipped + ignored) if found.named else Reading(melodies, skipped, ignored)
-    )
+    if found.named:
+        return Reading(melodies, skipped + ignored, cacheable=reading.cacheable)
+    return Reading(melodies, skipped, ignored, cacheable=reading.cacheable)

@@ -44,6 +44,7 @@ def pinned(source: str) -> str:
 
 
 def find_files(source: str, registry: Registry) -> Iterator[Found]:
+    """The files that a path, a glob or a corpus's name stands for, in order."""
     source = os.path.expanduser(source)  # noqa: PTH111 - Path would turn "" into "."
     if exists(source):
         yield from _walk(source, named=True)

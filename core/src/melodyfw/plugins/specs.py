@@ -144,6 +144,9 @@ class Format(Spec):
     """Those of its suffixes that stand for a variant that it does not write."""
     companions: tuple[str, ...] = ()
     """Files that its reader needs from the same folder. It claims a file only beside the first."""
+    variants: tuple[str, ...] = ()
+    """Folders beside a file that it claims, which hold other versions of the same music. A folder
+    or glob that takes in that file passes over them."""
 
 
 @frozen(kw_only=True)

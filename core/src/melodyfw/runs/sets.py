@@ -114,5 +114,6 @@ def check_distinct(labels: list[str]) -> None:
 
 
 def in_key(melodies: Melodies, key: Key | None) -> Sample:
-    stated = partial(evolve, key=key, key_estimated=False)
+    """The melodies under a key that the user gave, which holds from start to end."""
+    stated = partial(evolve, key=key, key_estimated=False, key_changes=())
     return Sample(melodies.with_headers(stated) if key else melodies)

@@ -118,4 +118,5 @@ class Setup:
             reading = read_corpus(paths, self.registry, options, self.experiment.jobs)
             batches.insert(0, reading.melodies)
         wanted = self.experiment.only if filtered else ()
-        return evolve(reading, melodies=only(Melodies.join(batches), wanted))
+        melodies = only(Melodies.join(batches), wanted)
+        return evolve(reading, melodies=melodies, told=self.shared("notices of repairs", set))

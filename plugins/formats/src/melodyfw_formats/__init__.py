@@ -55,6 +55,7 @@ def melodyfw_formats() -> list[Format]:
             "A MIDI file beside POP909's beat, chord and key annotations.",
             suffixes=(".mid", ".midi"),
             companions=("beat_midi.txt", "chord_midi.txt", "key_audio.txt"),
+            variants=("versions",),
             options=MidiOptions,
             read="melodyfw_formats.pop909:read",
         ),

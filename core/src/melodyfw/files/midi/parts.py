@@ -1,23 +1,15 @@
 """Which part is the melody."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from melodyfw.errors import UserError
+from melodyfw.files.midi.names import name_evidence
 from melodyfw.files.midi.performance import Part
 from melodyfw.music.ragged import Array, Floats, Ragged, offsets_of, ranks
 
-_MELODY = re.compile(r"(?i)melod|vocal|\bvoice\b|\bvox\b|\blead\b|soprano|\btune\b|旋律|メロディ")
-_OTHER = re.compile(
-    r"(?i)chord|accomp|bass(?!oon)|back|harmon(y|ie)|counter|\bpad\b|left|drum|perc"
-)
-
-
-def name_evidence(name: str) -> int:
-    """1 if a part's name says melody, -1 if it says something else, and 0 if it does not say."""
-    return -1 if _OTHER.search(name) else int(bool(_MELODY.search(name)))
+__all__ = ["choose_part", "name_evidence"]
 
 
 def choose_part(parts: Sequence[Part], track: int | str | None, channel: int | None) -> Part:
@@ -63,7 +55,7 @@ def _likelihoods(parts: Sequence[Part]) -> Floats:
     unevenness = _deviations(spans, np.log(spans.values.clip(0.1, 4)))  # fills mix runs and holds
     after_intro = onsets[tops.offsets[:-1]] - onsets.min() > 8
     return np.asarray(
-        30 * np.array([name_evidence(part.name) for part in parts])
+        30 * np.sign([name_evidence(part.name) for part in parts])
         - 25 * np.minimum(in_chords, 0.15)
         - 3 * covered
         - 9 * np.maximum(covered - 0.4, 0)
