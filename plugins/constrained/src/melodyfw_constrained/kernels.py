@@ -1,12 +1,12 @@
 """The two loops that numba compiles. The arrays are those of `Clock` and `Automaton`."""
 
 import numpy as np
-from numba import njit
 
 from melodyfw import SYMBOLS, Array, Floats, Ints
+from melodyfw.compiling import kernel
 
 
-@njit(cache=True)
+@kernel
 def backward(
     goto: Ints,
     weights: Floats,
@@ -52,7 +52,7 @@ def backward(
             scales[moment] = scale + np.log(largest)
 
 
-@njit(cache=True)
+@kernel
 def draw(
     rng: np.random.Generator,
     goto: Ints,
@@ -116,7 +116,7 @@ def draw(
                 break
 
 
-@njit(cache=True)
+@kernel
 def _follow(keys: Ints, first_child: Ints, links: Array, node: int, symbol: int) -> int:
     """`Trie.step` for one node."""
     while True:

@@ -1,15 +1,15 @@
 """muspy's melody metrics (Dong and others, 2020), each in one compiled pass over a batch."""
 
 import numpy as np
-from numba import njit
 
 from melodyfw import QUARTER, Floats, Ints, Melodies, call_compiled
+from melodyfw.compiling import kernel
 
 _RANGE, _USED, _ENTROPY, _IN_SCALE = range(4)
 _STEP = QUARTER // 24
 
 
-@njit(cache=True)
+@kernel
 def _from_counts(pitches: Ints, offsets: Ints, fold: bool, what: int, majors: Ints) -> Floats:
     """`fold` counts pitch classes. `majors` are each melody's major scale, or -1 for the best."""
     found, counts = np.zeros(len(offsets) - 1), np.zeros(128, np.int64)
@@ -80,7 +80,7 @@ def in_scale(melodies: Melodies, options: object = None) -> Floats:
     return np.where(majors >= 0, _counted(melodies, True, _IN_SCALE, majors.astype(int)), np.nan)
 
 
-@njit(cache=True)
+@kernel
 def _empty_beats(onsets: Ints, durations: Ints, offsets: Ints) -> Floats:
     found = np.full(len(offsets) - 1, np.nan)
     for row in range(len(found)):
@@ -101,7 +101,7 @@ def empty_beats(melodies: Melodies, options: object = None) -> Floats:
     )
 
 
-@njit(cache=True)
+@kernel
 def _groove(onsets: Ints, durations: Ints, offsets: Ints, bars: Ints) -> Floats:
     found = np.full(len(bars), np.nan)
     for row in range(len(found)):

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from melodyfw import Array, Floats, Ints
-from melodyfw_modal_tree.logic.intervals import ONE, ZERO, bit, kernel
+from melodyfw.compiling import kernel
+from melodyfw_modal_tree.logic.intervals import ONE, ZERO, bit, bit_kernel
 from melodyfw_modal_tree.logic.tree import Walker, chance_of
 from melodyfw_modal_tree.windows import HOLD, ONSET, REST
 
@@ -31,7 +31,7 @@ class Stage(NamedTuple):
     """Undoes the class balance, for the cell recipe."""
 
 
-@kernel
+@bit_kernel
 def _pick(weights: Floats, temperature: float, chance: float) -> int:
     best = int(weights.argmax())
     if temperature == 0:
@@ -50,13 +50,13 @@ def _pick(weights: Floats, temperature: float, chance: float) -> int:
     return best
 
 
-@kernel
+@bit_kernel
 def _advance(words: Array) -> None:
     for row in range(len(words)):
         words[row] >>= ONE
 
 
-@kernel
+@bit_kernel
 def _chance_at(
     trees: Walker, roll: Array, pitch: int, stage: Stage, window: Array, chances: Floats
 ) -> float:
@@ -70,7 +70,7 @@ def _chance_at(
     return float(chances[1] / chances[0])
 
 
-@njit(cache=True)
+@kernel
 def play_notes(
     rhythm: Walker, pitch_trees: Walker, stage: Stage, rng: np.random.Generator, out: Ints
 ) -> None:
@@ -116,7 +116,7 @@ def play_notes(
                 roll[_MARGIN + last] |= now
 
 
-@njit(cache=True)
+@kernel
 def play_cells(trees: Walker, stage: Stage, rng: np.random.Generator, out: Ints) -> None:
     """The paper's recipe: each pitch sounds or not by itself. The top one is the melody."""
     now, two, window = bit(trees.steps - 1), np.empty(2), np.empty(2 * stage.reach + 1, np.uint64)

@@ -6,7 +6,6 @@ Only the moments that are drawn get their windows built.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from melodyfw import (
     QUARTER,
@@ -19,6 +18,7 @@ from melodyfw import (
     call_compiled,
     places_in_bar,
 )
+from melodyfw.compiling import kernel
 from melodyfw_modal_tree.logic.intervals import MOST_STEPS, all_steps, bit
 from melodyfw_modal_tree.pianoroll import Roll
 
@@ -42,7 +42,7 @@ class View(NamedTuple):
         return cls(steps, 12 * octaves)
 
 
-@njit(cache=True)
+@kernel
 def _pitch_words(
     line: Ints, moments: Ints, past: Ints, centres: Ints, steps: int, reach: int
 ) -> Array:

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from melodyfw import QUARTER, Floats, Ints
+from melodyfw.compiling import kernel
 from melodyfw_hmm_gp.trees.grammar import HOLD, REST
 
 CELL = QUARTER // 12
@@ -46,7 +46,7 @@ class Setting(NamedTuple):
     """Bits, by place in the bar and duration, in cells."""
 
 
-@njit(cache=True)
+@kernel
 def notes_of(
     symbols: Ints, onsets: Ints, durations: Ints, offsets: Ints, low: int
 ) -> tuple[Ints, Ints, Ints, Ints]:
@@ -72,7 +72,7 @@ def notes_of(
     return notes[0, :count], notes[1, :count], notes[2, :count], starts
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def measure(
     pitches: Ints, onsets: Ints, durations: Ints, offsets: Ints, rows: Ints, setting: Setting
 ) -> Floats:

@@ -1,9 +1,9 @@
 """The paper's two fitness functions. Four whole notes over one chord max them both."""
 
 import numpy as np
-from numba import njit
 
 from melodyfw import Floats, Ints, Key, Ragged, call_compiled
+from melodyfw.compiling import kernel
 from melodyfw_hmm_gp.harmony import basic_chords
 from melodyfw_hmm_gp.trees.evolution import Fitness, Leaves
 from melodyfw_hmm_gp.trees.grammar import PITCHES
@@ -33,7 +33,7 @@ def melody_fitness(tones: Ints, cell: int, low: int, bar: int) -> Fitness:
     return Fitness(score, best=1, least=-1)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _melody(
     symbols: Ints,
     onsets: Ints,

@@ -1,12 +1,12 @@
 """The HMM's loops. `weights[c, i, j]` is a(i, j) b(c | i, j): to move from i to j, emitting c."""
 
 import numpy as np
-from numba import njit
 
 from melodyfw import Floats, Ints
+from melodyfw.compiling import kernel
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def forward(weights: Floats, start: int, outputs: Ints, alpha: Floats, scales: Floats) -> None:
     """`alpha[t]` is the distribution of the state after t outputs; `scales` multiply to P."""
     alpha[0] = 0
@@ -21,7 +21,7 @@ def forward(weights: Floats, start: int, outputs: Ints, alpha: Floats, scales: F
         after *= 1 / scales[t]
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def expected_counts(
     weights: Floats, start: int, outputs: Ints, offsets: Ints
 ) -> tuple[Floats, float]:
@@ -52,7 +52,7 @@ def expected_counts(
     return counts * weights, log_likelihood
 
 
-@njit(cache=True, fastmath={"nnan", "nsz"})
+@kernel(fastmath={"nnan", "nsz"})
 def viterbi(logs: Floats, start: int, outputs: Ints, offsets: Ints) -> Ints:
     """The likeliest state after each output. A tie takes the lowest state."""
     size, path = len(logs[0]), np.empty(len(outputs), np.int64)

@@ -4,23 +4,15 @@
 run has its own random state, so a result does not depend on which runs share a call.
 """
 
-from typing import Any, TypeVar, cast
-
 import numpy as np
-from numba import njit
 
 from melodyfw import Array, Floats, Ints
+from melodyfw.compiling import kernel
 from melodyfw_hmm_gp.trees.grammar import Grammar
 
-F = TypeVar("F")
-
 # Without reference counts, passing arrays between these functions costs nothing.
-_OPTIONS: dict[str, Any] = {"cache": True, "_nrt": False, "error_model": "numpy"}
+_inner = kernel(_nrt=False, error_model="numpy")
 _STACK = 64
-
-
-def _inner(function: F) -> F:
-    return cast(F, njit(**_OPTIONS)(function))
 
 
 @_inner
@@ -106,7 +98,7 @@ def _nearest_leaf(tree: Ints, size: int, cell: int, grammar: Grammar) -> int:
     return len(grammar.follows) // 2
 
 
-@njit(cache=True)
+@kernel
 def populate(
     seeds: Ints, regrow: float, grammar: Grammar, states: Array, trees: Ints, sizes: Ints
 ) -> None:
@@ -168,7 +160,7 @@ def _cross(first: Ints, size: int, second: Ints, other_size: int, child: Ints, s
     return _copy(first, 0, size, child, 0)
 
 
-@njit(cache=True)
+@kernel
 def breed(
     trees: Ints,
     sizes: Ints,
@@ -235,7 +227,7 @@ def breed(
                 )
 
 
-@njit(cache=True)
+@kernel
 def leaves(trees: Ints, sizes: Ints, grammar: Grammar) -> tuple[Ints, Ints, Ints, Ints]:
     """Of a row of individuals: each leaf's symbol, onset and duration, and the offsets."""
     found, offsets = np.empty((3, sizes.sum()), np.int32), np.zeros(len(sizes) + 1, np.int64)

@@ -7,9 +7,9 @@ The last symbol of the alphabet separates tunes, and stands for any that is unkn
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from melodyfw import Floats, Ints
+from melodyfw.compiling import kernel
 
 LINK, LENGTH, COUNT = range(3)
 _BIAS = 2
@@ -22,14 +22,14 @@ class Automaton(NamedTuple):
     """The state of the whole text, and the number of states."""
 
 
-@njit(cache=True)
+@kernel
 def _empty(length: int, size: int) -> Automaton:
     states = np.zeros((2 * length + 2, 3), np.int32)
     states[0, LINK] = -1
     return Automaton(np.zeros((len(states), size + 1), np.int32), states, np.array([0, 1]))
 
 
-@njit(cache=True)
+@kernel
 def _append(text: Automaton, symbol: int) -> None:
     moves, states, ends = text
     state, new = ends[0], ends[1]
@@ -49,7 +49,7 @@ def _append(text: Automaton, symbol: int) -> None:
         states[new, COUNT], new = states[new, COUNT] + 1, states[new, LINK]
 
 
-@njit(cache=True)
+@kernel
 def learn(symbols: Ints, size: int) -> Automaton:
     text = _empty(len(symbols), size)
     for symbol in symbols:
@@ -57,7 +57,7 @@ def learn(symbols: Ints, size: int) -> Automaton:
     return text
 
 
-@njit(cache=True)
+@kernel
 def _chances(text: Automaton, state: int, order: int) -> Floats:
     """Escape method C, interpolated, with exclusion. With no `order` it is PPM*."""
     moves, states, size = text.moves, text.states, text.moves.shape[1] - 1
@@ -83,7 +83,7 @@ def _chances(text: Automaton, state: int, order: int) -> Floats:
     return np.asarray(chances / chances.sum())
 
 
-@njit(cache=True)
+@kernel
 def _weighed(chances: Floats) -> Floats:
     """Their logarithms, and last a weight that is greater the surer they are."""
     found, entropy = np.empty(len(chances) + 1), 1e-9
@@ -94,7 +94,7 @@ def _weighed(chances: Floats) -> Floats:
     return found
 
 
-@njit(cache=True)
+@kernel
 def follow(
     corpus: Automaton, rows: Ints, order: int, long: bool, short: bool, dice: Floats
 ) -> Floats:

@@ -7,9 +7,9 @@ anchor. Sorted, the words of one context lie together.
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 
 from melodyfw import Array, Floats, Ints
+from melodyfw.compiling import kernel
 from melodyfw_markov.viewpoints.views import CHORD
 
 TERMS = 5  # a table's log count and share in the corpus; the same in the melody; its latest case
@@ -39,19 +39,19 @@ class Counts(NamedTuple):
         )
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _stir(code: int, value: int) -> int:
     code = (code ^ value) * _ODD
     return code ^ (code >> 29) & 0x7FFFFFFFF
 
 
-@njit(cache=True)
+@kernel
 def salted(events: Ints, salt: int) -> Ints:
     """The same events, as one family of tunes' own."""
     return np.where(events > 0, events ^ (_stir(salt, _ODD) & 0x7FFFFFFFFFFFFF00), 0)
 
 
-@njit(cache=True)
+@kernel
 def note_contexts(tables: Ints, rows: Ints, t: int, events: Ints) -> None:
     """Fills column `t` of `events`; with 0 where a table has no anchor or chord."""
     for number in range(len(tables)):
@@ -64,7 +64,7 @@ def note_contexts(tables: Ints, rows: Ints, t: int, events: Ints) -> None:
         events[number, t] = code & 0x7FFFFFFFFFFFFF00 if active else 0
 
 
-@njit(cache=True)
+@kernel
 def note_value(tables: Ints, rows: Ints, t: int, events: Ints, value: int) -> None:
     for number in range(len(tables)):
         if events[number, t]:
@@ -72,7 +72,7 @@ def note_value(tables: Ints, rows: Ints, t: int, events: Ints, value: int) -> No
             events[number, t] |= distance % 12 if tables[number, 1] else distance & 255
 
 
-@njit(cache=True)
+@kernel
 def events_of(tables: Ints, rows: Ints, target: int) -> Ints:
     events = np.empty((len(tables), len(rows)), np.int64)
     for t in range(len(rows)):
@@ -81,7 +81,7 @@ def events_of(tables: Ints, rows: Ints, target: int) -> Ints:
     return events
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def span(counts: Counts, word: int) -> tuple[int, int]:
     """Where the words with this one's context lie."""
     bucket, context = word >> counts.shift, word >> 8
@@ -100,13 +100,13 @@ class Terms(NamedTuple):
     sizes: Floats
 
 
-@njit(cache=True)
+@kernel
 def room_for(tables: Ints, notes: int) -> Terms:
     size = notes * len(tables) * TERMS * VALUES
     return Terms(np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.float32))
 
 
-@njit(cache=True)
+@kernel
 def gather(
     tables: Ints,
     corpus: Counts,
@@ -172,7 +172,7 @@ def gather(
     return size
 
 
-@njit(cache=True)
+@kernel
 def add_up(found: Terms, size: int, weights: Floats, scores: Array) -> None:
     scores[:], (values, terms, sizes) = 0, found
     for entry in range(size):

@@ -1,16 +1,16 @@
 """A tune's form: how full each bar is, which earlier bar it follows, and how high it lies."""
 
 import numpy as np
-from numba import njit
 
 from melodyfw import Ints
+from melodyfw.compiling import kernel
 
 ENTRY, NOTES, LAG, LIKENESS, SAME_RHYTHM, CEILING, FLOOR, LEVEL, LATER = range(9)
 EXACT, SEQUENCE = 4, 5  # a likeness below these is the quarters of the bar that come again
 _REACH, _SECTION = 16, 8
 
 
-@njit(cache=True)
+@kernel
 def form_of(pitches: Ints, onsets: Ints, bar: int, bars: int, origin: int) -> Ints:
     """`origin` is the first bar after any pickup."""
     form, firsts = (
@@ -50,6 +50,6 @@ def form_of(pitches: Ints, onsets: Ints, bar: int, bars: int, origin: int) -> In
     return form
 
 
-@njit(cache=True)
+@kernel
 def count_down(form: Ints) -> None:
     form[:, LATER] = form[:, NOTES].sum() - np.cumsum(form[:, NOTES])

@@ -6,9 +6,9 @@ Only PITCH and KIND belong to the note itself. KIND, its length, is chosen first
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from melodyfw import QUARTER, Floats, Ints
+from melodyfw.compiling import kernel
 from melodyfw_markov.viewpoints import form as plan
 
 PITCH, KIND, ONSET, CHORD, GAP, ZERO, TONIC, MODE, BEAT, BAR_NUMBER, IN_BAR = range(11)
@@ -46,7 +46,7 @@ class Setting(NamedTuple):
     """With no rows for a listener, who cannot know it."""
 
 
-@njit(cache=True)
+@kernel
 def observe(rows: Ints, t: int, setting: Setting, keys: Floats) -> None:
     """Fills row `t` from the rows before it. `keys` adds up how well each key fits."""
     row, (bar, origin, tonic, mode, form) = rows[t], setting
@@ -95,7 +95,7 @@ def observe(rows: Ints, t: int, setting: Setting, keys: Floats) -> None:
             row[AHEAD] = rows[note, PITCH] if note < t else -1
 
 
-@njit(cache=True)
+@kernel
 def _hear_key(row: Ints, keys: Floats, weight: float) -> None:
     for key in range(24):
         keys[key] += weight * _FIT[key // 12, (row[LAST] - key) % 12]
@@ -108,7 +108,7 @@ def _hear_key(row: Ints, keys: Floats, weight: float) -> None:
     row[IN_SIGNATURE] = (row[LAST] - row[SIGNATURE]) % 12
 
 
-@njit(cache=True)
+@kernel
 def _match(rows: Ints, t: int) -> None:
     """What came after the earlier passage that is most like the last eight notes."""
     best = 0.0
@@ -128,7 +128,7 @@ def _match(rows: Ints, t: int) -> None:
             )
 
 
-@njit(cache=True)
+@kernel
 def _echo(rows: Ints, t: int, at: int, ticks: int) -> None:
     """The note that was sounding so many ticks ago, and how long the melody has followed it."""
     row, time = rows[t], rows[t, ONSET] - ticks
@@ -154,7 +154,7 @@ def _echo(rows: Ints, t: int, at: int, ticks: int) -> None:
         )
 
 
-@njit(cache=True)
+@kernel
 def observe_all(rows: Ints, setting: Setting) -> None:
     keys = np.zeros(KEYS)
     for t in range(len(rows)):

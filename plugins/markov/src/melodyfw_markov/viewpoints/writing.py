@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from melodyfw import Array, Floats, Ints
+from melodyfw.compiling import kernel
 from melodyfw_markov.viewpoints import form as plan
 from melodyfw_markov.viewpoints import views as v
 from melodyfw_markov.viewpoints.evidence import (
@@ -44,7 +44,7 @@ class Limits(NamedTuple):
     """The pitch class to end on, if nothing forbids it."""
 
 
-@njit(cache=True)
+@kernel
 def passage_code(before: Ints, pitch: int, any_key: bool) -> int:
     code = 0 if any_key else pitch
     for other in before:
@@ -52,7 +52,7 @@ def passage_code(before: Ints, pitch: int, any_key: bool) -> int:
     return int(code)
 
 
-@njit(cache=True)
+@kernel
 def passage_codes(pitches: Ints, ends: Ints, run: int, any_key: bool) -> Ints:
     return np.array(
         [passage_code(pitches[end + 1 - run : end], pitches[end], any_key) for end in ends],
@@ -60,7 +60,7 @@ def passage_codes(pitches: Ints, ends: Ints, run: int, any_key: bool) -> Ints:
     )
 
 
-@njit(cache=True)
+@kernel
 def _choose(
     chooser: Chooser, rows: Ints, t: int, events: Ints, allowed: Array, scores: Floats, die: float
 ) -> int:
@@ -84,19 +84,19 @@ def _choose(
     return int(values[np.searchsorted(running, die * running[-1])])
 
 
-@njit(cache=True)
+@kernel
 def _among(values: Ints, value: int) -> bool:
     return bool(values[np.searchsorted(values, value, "right") - 1] == value)
 
 
-@njit(cache=True)
+@kernel
 def _only(allowed: Array, value: int) -> None:
     if allowed[value]:
         allowed[:] = False
         allowed[value] = True
 
 
-@njit(cache=True)
+@kernel
 def _allow_pitches(
     allowed: Array, rows: Ints, t: int, end: int, setting: v.Setting, chords: Ints, limits: Limits
 ) -> None:
@@ -117,7 +117,7 @@ def _allow_pitches(
         _only(allowed, row[v.SOURCE + v.E_PITCH])
 
 
-@njit(cache=True)
+@kernel
 def write(
     rows: Ints,
     given: int,

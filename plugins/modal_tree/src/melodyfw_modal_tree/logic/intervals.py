@@ -6,15 +6,13 @@ which starts are worth trying.
 """
 
 from fractions import Fraction
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
-from numba import njit
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from melodyfw import Array, Ints
-
-F = TypeVar("F")
+from melodyfw.compiling import kernel
 
 MOST_STEPS = 64
 RELATIONS = ("A", "L", "B", "E", "D", "O", "Ā", "L̄", "B̄", "Ē", "D̄", "Ō", "=", "G")
@@ -33,46 +31,42 @@ _RANKS: Any = np.array(
 )
 ZERO, ONE = np.uint64(0), np.uint64(1)
 # Without reference counts, passing arrays between these functions costs nothing.
-_OPTIONS: dict[str, Any] = {"cache": True, "_nrt": False, "error_model": "numpy"}
+bit_kernel = kernel(_nrt=False, error_model="numpy")
 _zeros_below: Any = trailing_zeros
 _zeros_above: Any = leading_zeros
 
 
-def kernel(function: F) -> F:
-    return cast(F, njit(**_OPTIONS)(function))
-
-
-@kernel
+@bit_kernel
 def lowest(word: Any) -> Any:
     return np.int64(_zeros_below(word))
 
 
-@kernel
+@bit_kernel
 def bit(place: Any) -> Any:
     return ONE << np.uint64(place)
 
 
-@kernel
+@bit_kernel
 def all_steps(steps: int) -> Any:
     return ~ZERO >> np.uint64(64 - steps)
 
 
-@kernel
+@bit_kernel
 def _from(place: int) -> Any:
     return ~ZERO << np.uint64(place)
 
 
-@kernel
+@bit_kernel
 def _above_lowest(word: Any) -> Any:
     return word ^ (ZERO - word)
 
 
-@kernel
+@bit_kernel
 def _below_highest(word: Any) -> Any:
     return bit(63 - np.int64(_zeros_above(word))) - ONE if word else ZERO
 
 
-@kernel
+@bit_kernel
 def _count(word: Any) -> int:
     count = 0
     while word:  # the compiler makes this one instruction
@@ -81,7 +75,7 @@ def _count(word: Any) -> int:
     return count
 
 
-@kernel
+@bit_kernel
 def reach(worlds: Array, relation: int, steps: int, out: Array) -> None:
     """Every interval that stands in the relation to one of the worlds."""
     seen = ZERO
@@ -127,7 +121,7 @@ def reach(worlds: Array, relation: int, steps: int, out: Array) -> None:
     out[USED], out[INSIDE_NEXT], out[INSIDE_LAST] = used, ~outside_next, ~outside_last << ONE
 
 
-@kernel
+@bit_kernel
 def best_share(reached: Array, word: Any, enough: int = WHOLE) -> int:
     """The rank of the largest share of set bits in a reached interval; -1 if none is reached.
 
@@ -152,7 +146,7 @@ def best_share(reached: Array, word: Any, enough: int = WHOLE) -> int:
     return best
 
 
-@kernel
+@bit_kernel
 def passing(reached: Array, word: Any, threshold: int, steps: int, out: Array) -> None:
     """The reached intervals whose share of set bits has at least this rank."""
     if threshold == WHOLE:

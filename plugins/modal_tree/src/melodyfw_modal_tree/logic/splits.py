@@ -8,9 +8,9 @@ there the answer depends only on whether the relation reaches anything.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from melodyfw import Array, Ints
+from melodyfw.compiling import kernel
 from melodyfw_modal_tree.logic.intervals import (
     GLOBAL,
     ONE,
@@ -21,7 +21,7 @@ from melodyfw_modal_tree.logic.intervals import (
     all_steps,
     best_share,
     bit,
-    kernel,
+    bit_kernel,
     lowest,
     passing,
     reach,
@@ -45,7 +45,7 @@ class Table(NamedTuple):
     """Shape (entries, relations, on or off)."""
 
 
-@njit(cache=True)
+@kernel
 def fill(table: Table, instances: Ints, first: bool) -> None:
     """Global and lag relations do not depend on the worlds, so they are worked out only `first`."""
     reached = np.zeros((len(table.relations), REACH), np.uint64)
@@ -67,7 +67,7 @@ def fill(table: Table, instances: Ints, first: bool) -> None:
                 )
 
 
-@njit(cache=True)
+@kernel
 def decide(table: Table, instances: Ints, column: int, row: int, off: int, threshold: int) -> Array:
     """Who answers yes. Their worlds become those that passed."""
     answers, reached = np.zeros(len(instances), np.bool_), np.zeros(REACH, np.uint64)
@@ -103,13 +103,13 @@ class Scratch(NamedTuple):
         )
 
 
-@kernel
+@bit_kernel
 def _count_in(scratch: Scratch, column: int, off: int, rank: int, label: int, many: int) -> None:
     scratch.counts[column, off, rank, label] += many
     scratch.seen[column, off, rank >> 6] |= bit(rank & 63)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def best_split(
     table: Table,
     instances: Ints,

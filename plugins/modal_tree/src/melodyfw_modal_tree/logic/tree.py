@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from attrs import frozen
-from numba import njit
 
 from melodyfw import Array, Floats, Ints, call_compiled, offsets_of
+from melodyfw.compiling import kernel
 from melodyfw_modal_tree.logic.intervals import (
     GLOBAL,
     ONE,
@@ -17,7 +17,7 @@ from melodyfw_modal_tree.logic.intervals import (
     all_steps,
     best_share,
     bit,
-    kernel,
+    bit_kernel,
     passing,
     reach,
 )
@@ -103,7 +103,7 @@ class Forest:
         return np.asarray(self.chances()[self.leaves(words)].mean(axis=1))
 
 
-@njit(cache=True)
+@kernel
 def _from_steps(steps: int) -> Array:
     found = np.zeros((steps + 1, GLOBAL + 1, REACH), np.uint64)
     for step in range(steps + 1):
@@ -115,7 +115,7 @@ def _from_steps(steps: int) -> Array:
     return found
 
 
-@njit(cache=True)
+@kernel
 def _leaves(walker: Walker, words: Array) -> Ints:
     found = np.empty((len(words), len(walker.roots)), np.int64)
     for one in range(len(words)):
@@ -124,7 +124,7 @@ def _leaves(walker: Walker, words: Array) -> Ints:
     return found
 
 
-@kernel
+@bit_kernel
 def leaf_of(walker: Walker, node: int, words: Array) -> int:
     """Worlds are worked out only when a later question needs them, and each reach only once."""
     nodes, steps, scratch = walker.nodes, walker.steps, walker.scratch
@@ -165,7 +165,7 @@ def leaf_of(walker: Walker, node: int, words: Array) -> int:
     return node
 
 
-@kernel
+@bit_kernel
 def chance_of(walker: Walker, words: Array, out: Floats) -> None:
     """The chances of each class, added up over the trees."""
     for tree in range(len(walker.roots)):
