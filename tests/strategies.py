@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from melodyfw import QUARTER, Chord, Key, Melody, Meter, MeterChange
 from melodyfw.music.chords import QUALITIES
+from melodyfw.music.qualities import DEGREES, quality_name
 
 MODES = ["major", "minor", "dorian", "phrygian", "lydian", "mixolydian", "locrian"]
 keys = st.builds(Key, st.integers(0, 11), st.sampled_from(MODES))
@@ -22,10 +23,12 @@ def melodies(draw, min_notes=1, pitches=st.integers(36, 96), durations=durations
     return Melody(notes, key=draw(keys), meter=draw(meters), tempo=draw(st.integers(30, 300)))
 
 
+any_qualities = st.sets(st.sampled_from(list(DEGREES)), min_size=1, max_size=7).map(quality_name)
+common_qualities = st.sampled_from(list(QUALITIES))
 chord_names = st.builds(
     "{}{}{}".format,
     st.sampled_from(["C", "F#", "Bb", "E"]),
-    st.sampled_from(list(QUALITIES)),
+    common_qualities | any_qualities,
     st.sampled_from(["", "", "/G", "/Ab"]),
 ) | st.just("N.C.")
 

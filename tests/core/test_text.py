@@ -67,3 +67,20 @@ def test_chords_and_changes_of_metre():
     melody = parse_notes("[3/4] [Cmin7] C4:3 [2/4] [G7/b] D4:2")
     assert melody.chords == (("Cm7", 0), ("G7/B", 3 * Q))
     assert [(str(meter), at) for meter, at in melody.meter_changes] == [("2/4", 3 * Q)]
+
+
+def test_changes_of_key_spell_notes_and_numerals():
+    line = "[6/8] [I] A#4:3 [Key : D major] [V7] Gb4:3 [C7(b9, #11)] Db5:3 # a [comment]"
+    [melody] = text.read(File(f"key: F\n{line}".encode()))
+    assert str(melody.key) == "D major"
+    assert text.format_notes(melody) == (
+        "[key: F major] [F] Bb4:3 | [key: D major] [A7] F#4:3 | [C7b9#11] C#5:3"
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "message"), [("C4:1 [key: D] D4:1", "no stated key"), ("[V7] C4:1", "needs a key")]
+)
+def test_marks_that_need_a_key(line, message):
+    with pytest.raises(UserError, match=message):
+        parse_notes(line)

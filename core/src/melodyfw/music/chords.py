@@ -5,11 +5,19 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from melodyfw.errors import UserError, excerpt
-from melodyfw.music.pitch import fifths_of, pitch_class, pitch_name, spelling_of
+from melodyfw.music.pitch import fifths_of, pitch_class, pitch_name, simple_spelling, spelling_of
+from melodyfw.music.qualities import (
+    DEGREES,
+    degree_semitones,
+    forms_of,
+    parse_quality,
+    quality_name,
+)
 
 NO_CHORD = "N.C."
 
-# Semitones above the root. Where notes fit two qualities, the earlier one names them.
+# The qualities that `name_chord` finds in notes, as semitones above the root. Where notes fit two,
+# the earlier one names them. A written symbol may have any quality that `parse_quality` reads.
 QUALITIES = {
     "": (0, 4, 7),
     "m": (0, 3, 7),
@@ -43,19 +51,13 @@ QUALITIES = {
     "maj13": (0, 4, 7, 11, 14, 17, 21),
     "5": (0, 7),
 }
-_SYNONYMS = (
-    (r"[()\s]", ""),
-    (r"^(?:minor|min|mi|-)", "m"),
-    (r"(?:Maj|MAJ|major|M|Δ|∆)(?=\d)", "maj"),
-    (r"^(?:major|[Mm]aj|M)$", ""),
-    (r"^[Δ∆]$", "maj7"),
-    (r"^(?:ø7?|hdim7?)$", "m7b5"),
-    (r"^[o°]", "dim"),
-    (r"^(?:aug7|\+7|7\+5?|7aug)$", "7#5"),
-    (r"^\+$", "aug"),
-    (r"(?<=7)-(?=[59])", "b"),
-    (r"sus$", "sus4"),
-    (r"^maj6$", "6"),
+_SYMBOL = re.compile(r"([A-G](?:##|bb|[#b])?)(.*?)(?:/ ?([A-Ga-g](?:##|bb|[#b])?))?")
+_NO_CHORD = re.compile(r"N|(?i:n[./]? ?c\.?|no chord)")
+_WORDS = ("Do", "Go")  # far more often words than diminished chords
+_LONGEST_SYMBOL = 80
+_ASCII_SIGNS = str.maketrans(
+    {"♯": "#", "♭": "b", "𝄪": "##", "𝄫": "bb", "\N{MINUS SIGN}": "-", "–": "-", "—": "-"}
+    | dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾", "°123456789+-()", strict=True))
 )
 
 
@@ -74,33 +76,75 @@ class Symbol(NamedTuple):
     bass: str = ""
 
     def __str__(self) -> str:
-        return self.root + self.quality + (self.bass and f"/{self.bass}")
+        slash = f"/{self.bass}" if self.bass else ""
+        return self.root + self.quality + slash
+
+    @property
+    def degrees(self) -> frozenset[str]:
+        """Its notes as degrees above the root, such as "1", "b3" and "5"."""
+        degrees = parse_quality(self.quality)
+        if degrees is None:
+            raise UserError(f"{excerpt(self.quality)} is not a known quality of chord.")
+        return degrees
 
     @property
     def tones(self) -> frozenset[int]:
         """Pitch classes, without the bass of a slash chord."""
-        return frozenset((pitch_class(self.root) + step) % 12 for step in QUALITIES[self.quality])
+        return _tones(self)
+
+    def inverted(self, inversion: int) -> "Symbol":
+        """With its third (1), fifth (2), seventh (3) or a higher note in the bass."""
+        if inversion == 0:
+            return self
+        stack = [degree for degree in DEGREES if degree in self.degrees]
+        if not forms_of(3, stack):  # a suspended note stands where the third would
+            suspended = "11" if "11" in stack else "9"
+            stack.sort(key=lambda degree: degree not in ("1", suspended))
+        if not 0 < inversion < len(stack):
+            raise UserError(f"{self} has no inversion {inversion}.")
+        bass = fifths_of(self.root) + DEGREES[stack[inversion]]
+        return self._replace(bass=simple_spelling(bass))
+
+
+@lru_cache(maxsize=4096)
+def _tones(symbol: Symbol) -> frozenset[int]:
+    root = pitch_class(symbol.root)
+    return frozenset((root + degree_semitones(degree)) % 12 for degree in symbol.degrees)
+
+
+def with_ascii_signs(text: str) -> str:
+    """With printed sharps, flats, dashes and raised digits as they are typed."""
+    return text.strip().translate(_ASCII_SIGNS)
+
+
+def _bare(text: str) -> str:
+    """A chord in parentheses is optional to a player, but still that chord."""
+    plain = with_ascii_signs(text)
+    if plain.startswith("(") and plain.endswith(")"):
+        return plain[1:-1].strip()
+    return plain
 
 
 @lru_cache(maxsize=4096)
 def parse_chord(text: str) -> Symbol:
     """Reads the usual spellings, so that Cmin7, C-7 and Cm7 are one chord."""
-    plain = text.strip().replace("♯", "#").replace("♭", "b")
-    if match := re.fullmatch(
-        r"([A-G](?:##|bb|[#b])?)([^/]*)(?:/([A-Ga-g](?:##|bb|[#b])?))?", plain
-    ):
-        root, quality, bass = match.groups("")
-        for pattern, replacement in _SYNONYMS:
-            quality = re.sub(pattern, replacement, quality)
-        if quality in QUALITIES:
-            bass = bass.capitalize()
-            return Symbol(root, quality, "" if bass == root else bass)
-    raise UserError(f"{excerpt(text)} is not a known chord. Write it like C, F#m, G7 or D/F#.")
+    plain = _bare(text)
+    if plain in _WORDS:
+        raise UserError(f"{excerpt(text)} is not a known chord. Write {plain[0]}dim if it is one.")
+    match = _SYMBOL.fullmatch(plain) if len(plain) <= _LONGEST_SYMBOL else None
+    degrees = parse_quality(match[2]) if match else None
+    if not match or not degrees:
+        raise UserError(f"{excerpt(text)} is not a known chord. Write it like C, F#m, G7 or D/F#.")
+    root = match[1]
+    bass = (match[3] or root).capitalize()
+    return Symbol(root, quality_name(degrees), "" if bass == root else bass)
 
 
 def chord_name(text: str) -> str:
     """The standard spelling of a chord, or of "no chord"."""
-    return NO_CHORD if text.strip() in (NO_CHORD, "NC", "N.C", "N") else str(parse_chord(text))
+    if _NO_CHORD.fullmatch(_bare(text)):
+        return NO_CHORD
+    return str(parse_chord(text))
 
 
 @lru_cache(maxsize=4096)
@@ -118,12 +162,16 @@ def name_chord(tones: frozenset[int], bass: int, signature: int = 0) -> str | No
 
 @lru_cache(maxsize=4096)
 def transpose_chord(name: str, semitones: int) -> str:
+    """The chord so many semitones higher. Its bass keeps its interval from the root."""
     if name == NO_CHORD or semitones % 12 == 0:
         return name
     root, quality, bass = parse_chord(name)
     moved = _class_name(pitch_class(root) + semitones, -1)
-    bass = bass and spelling_of(fifths_of(bass) + fifths_of(moved) - fifths_of(root))
-    return str(Symbol(moved, quality, _class_name(pitch_class(bass), 0) if bass[2:] else bass))
+    if bass:
+        bass = spelling_of(fifths_of(bass) + fifths_of(moved) - fifths_of(root))
+    if len(bass) > len("F#"):
+        bass = _class_name(pitch_class(bass), 0)
+    return str(Symbol(moved, quality, bass))
 
 
 def _class_name(tone: int, signature: int) -> str:
@@ -143,26 +191,3 @@ class Progression(NamedTuple):
             for name, onset in self.chords
             if start + onset < end
         )
-
-
-def parse_progression(text: str, bar: int) -> Progression:
-    """A chord a bar, as in "C Am F G7". With bar lines, as in "C | F G7", they share a bar."""
-    words = text.replace(",", " ").replace("–", "-").split()
-    if "|" in text:
-        bars = [
-            part.split() or ["%"]
-            for part in " ".join(words).replace("||", "|").strip("| ").split("|")
-        ]
-    elif "-" in words and {*words[1::2]} != {"-"}:
-        raise UserError(f"In {excerpt(text)}, a dash may part chords or hold one. Hold with %.")
-    else:
-        bars = [[word] for word in words if word != "-"]
-    chords = [
-        Chord(chord_name(word), number * bar + place * bar // len(words))
-        for number, words in enumerate(bars)
-        for place, word in enumerate(words)
-        if word not in ("%", "-", "/")  # these hold the last chord
-    ]
-    if not chords or chords[0].onset:
-        raise UserError('The chords must begin with one. Write them like "C Am F G7".')
-    return Progression(tuple(chords), len(bars) * bar)

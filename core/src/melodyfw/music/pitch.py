@@ -21,6 +21,15 @@ def spelling_of(fifths: int) -> str:
     return LINE_OF_FIFTHS[letter] + ("#" * sharps or "b" * -sharps)
 
 
+def simple_spelling(fifths: int) -> str:
+    """As `spelling_of`, but with one sharp or flat at most: G for F##."""
+    while fifths > fifths_of("B#"):
+        fifths -= 12
+    while fifths < fifths_of("Fb"):
+        fifths += 12
+    return spelling_of(fifths)
+
+
 def pitch_class(spelling: str) -> int:
     return fifths_of(spelling) * 7 % 12
 

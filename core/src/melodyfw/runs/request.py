@@ -1,7 +1,7 @@
 """From an experiment's settings to the request that generators get."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -13,10 +13,12 @@ from melodyfw.errors import UserError, at, listed
 from melodyfw.files.sources import exists
 from melodyfw.files.text import looks_like_notes, parse_notes
 from melodyfw.music.batch import Melodies
-from melodyfw.music.chords import Progression, parse_progression
+from melodyfw.music.chords import Progression
 from melodyfw.music.key import Key
 from melodyfw.music.keyfinding import estimate_keys, key_of_chords
 from melodyfw.music.melody import Melody
+from melodyfw.music.numerals import is_numeral, mode_of_numerals
+from melodyfw.music.progressions import parse_progression, split_bars
 from melodyfw.music.time import QUARTER, Meter
 from melodyfw.plugins.protocols import Request
 from melodyfw.plugins.specs import Generator
@@ -24,7 +26,10 @@ from melodyfw.runs.scoring import named_criterion
 from melodyfw.runs.setup import Setup
 from melodyfw.runs.training import select_tunes, usual_style
 
-COUNT, LENGTH, BARS = 75, 16, 8
+COUNT = 75
+LENGTH = 16
+BARS = 8
+MINOR_THIRD = 3
 
 
 def make_request(
@@ -35,18 +40,14 @@ def make_request(
 ) -> Request:
     """What is not asked for comes from the primer, then from `usual`, then from the corpus."""
     asked, primer = setup.experiment, _primer(setup)
-    key = Key.parse(asked.key) if asked.key is not None else None
-    meter = Meter.parse(asked.meter) if asked.meter is not None else primer and primer.meter
-    meter = meter or (usual and usual[1])
-    if asked.chords and not key and not (primer and primer.key and not primer.key_estimated):
-        key = key_of_chords(parse_progression(asked.chords, QUARTER).chords)
-    if primer and not key:
-        key = _primer_key(primer, usual[0] if usual else usual_style(corpus, None, meter)[0])
-    mode_is_open = not primer and len((asked.key or "").strip().rstrip("#b♯♭")) <= 1
-    if (mode := mode_of_scale(asked.constraint)) and mode_is_open and not asked.chords:
-        key = Key((key or (usual[0] if usual else usual_style(corpus, None, meter)[0])).tonic, mode)
-    key, meter, tempo = usual_style(corpus, key or (usual and usual[0]), meter)
-    chords = parse_progression(asked.chords, meter.bar) if asked.chords is not None else None
+    wanted_meter = _meter(setup, primer) or (usual[1] if usual else None)
+
+    def usual_key() -> Key:
+        return usual[0] if usual else usual_style(corpus, None, wanted_meter)[0]
+
+    key = _key(setup, primer, usual_key)
+    key, meter, tempo = usual_style(corpus, key or (usual and usual[0]), wanted_meter)
+    chords = parse_progression(asked.chords, meter.bar, key) if asked.chords is not None else None
     rewriting = "rewrite" in map(constraint_name, asked.constraint)
     length, bars = asked.length, asked.bars
     if rewriting:
@@ -82,6 +83,42 @@ def make_request(
             ),
         )
     return request
+
+
+def _meter(setup: Setup, primer: Melody | None) -> Meter | None:
+    if setup.experiment.meter is not None:
+        return Meter.parse(setup.experiment.meter)
+    return primer.meter if primer else None
+
+
+def _key(setup: Setup, primer: Melody | None, usual_key: Callable[[], Key]) -> Key | None:
+    """The key that is asked for, or that the chords, the primer or a named scale imply."""
+    asked = setup.experiment
+    key = Key.parse(asked.key) if asked.key is not None else None
+    words = [word for bar in split_bars(asked.chords or "") for word in bar]
+    in_numerals = any(map(is_numeral, words))
+    in_letters = bool(asked.chords) and not in_numerals
+    primer_states_key = primer and primer.key and not primer.key_estimated
+    if asked.chords and in_letters and not key and not primer_states_key:
+        key = key_of_chords(parse_progression(asked.chords, QUARTER).chords)
+    if primer:
+        return key or _primer_key(primer, usual_key())
+    mode_is_given = len((asked.key or "").strip().rstrip("#b♯♭")) > 1
+    if mode_is_given or in_letters:
+        return key
+    mode = mode_of_scale(asked.constraint)
+    tonic_chord = mode_of_numerals(words)
+    if not mode and not tonic_chord:
+        return key
+    key = key or usual_key()
+    if tonic_chord and (not mode or _tonic_chord(mode) != tonic_chord):
+        mode = key.mode if _tonic_chord(key.mode) == tonic_chord else tonic_chord
+    assert mode
+    return Key.parse(f"{key.tonic_name} {mode}") if in_numerals else Key(key.tonic, mode)
+
+
+def _tonic_chord(mode: str) -> str:
+    return "minor" if Key(0, mode).steps[2] == MINOR_THIRD else "major"
 
 
 def _primer(setup: Setup) -> Melody | None:

@@ -58,8 +58,15 @@ def number_of(name: str, key: Key) -> int:
     if name == NO_CHORD:
         return -1
     symbol = parse_chord(name)
-    kinds = [len(symbol.tones ^ symbol._replace(quality=kind).tones) for kind in TYPES]
-    kind = TYPES.index(symbol.quality) if symbol.quality in TYPES else int(np.argmin(kinds))
+    root = pitch_class(symbol.root)
+    third = {(root + 3) % 12} if "b3" in symbol.degrees else {(root + 4) % 12} & symbol.tones
+
+    def distance(quality: str) -> tuple[bool, int]:
+        """A type with the chord's own third comes first, so that minor stays minor."""
+        tones = symbol._replace(quality=quality).tones
+        return not third <= tones, len(symbol.tones ^ tones)
+
+    kind = TYPES.index(symbol.quality if symbol.quality in TYPES else min(TYPES, key=distance))
     return 12 * kind + (pitch_class(symbol.root) - key.tonic) % 12
 
 

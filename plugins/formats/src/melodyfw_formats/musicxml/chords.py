@@ -1,109 +1,228 @@
-"""MusicXML's chord symbols: a root, a kind, and any degrees added to or altered in it."""
+"""Reading MusicXML's chord symbols: a root or numeral, a kind, and degrees that change it."""
 
+import re
 from xml.etree.ElementTree import Element
 
-from melodyfw import (
-    NO_CHORD,
-    UserError,
-    excerpt,
-    fifths_of,
-    name_chord,
-    parse_chord,
-    pitch_class,
-    spelling_of,
+from melodyfw import NO_CHORD, Key, UserError, excerpt, fifths_of, parse_chord, spelling_of
+from melodyfw.music.chords import Symbol
+from melodyfw.music.key import MODES
+from melodyfw.music.numerals import chord_in_key, is_numeral, scale_degree
+from melodyfw.music.pitch import simple_spelling
+from melodyfw.music.qualities import (
+    degree_of,
+    degree_sharps,
+    forms_of,
+    parse_quality,
+    quality_name,
 )
 
-KINDS: dict[str, tuple[str, tuple[tuple[int, int, str], ...]]] = {
-    "": ("major", ()),
-    "m": ("minor", ()),
-    "7": ("dominant", ()),
-    "m7": ("minor-seventh", ()),
-    "maj7": ("major-seventh", ()),
-    "dim": ("diminished", ()),
-    "aug": ("augmented", ()),
-    "sus4": ("suspended-fourth", ()),
-    "sus2": ("suspended-second", ()),
-    "6": ("major-sixth", ()),
-    "m6": ("minor-sixth", ()),
-    "dim7": ("diminished-seventh", ()),
-    "m7b5": ("half-diminished", ()),
-    "mmaj7": ("major-minor", ()),
-    "7sus4": ("suspended-fourth", ((7, 0, "add"),)),
-    "7#5": ("augmented-seventh", ()),
-    "7b5": ("dominant", ((5, -1, "alter"),)),
-    "maj7#5": ("major-seventh", ((5, 1, "alter"),)),
-    "add9": ("major", ((9, 0, "add"),)),
-    "9": ("dominant-ninth", ()),
-    "m9": ("minor-ninth", ()),
-    "maj9": ("major-ninth", ()),
-    "7b9": ("dominant", ((9, -1, "add"),)),
-    "7#9": ("dominant", ((9, 1, "add"),)),
-    "11": ("dominant-11th", ()),
-    "m11": ("minor-11th", ()),
-    "maj11": ("major-11th", ()),
-    "13": ("dominant-13th", ()),
-    "m13": ("minor-13th", ()),
-    "maj13": ("major-13th", ()),
-    "5": ("power", ()),
+# The standard's kinds of chord, with our names for them.
+KINDS = {
+    "major": "",
+    "minor": "m",
+    "augmented": "aug",
+    "diminished": "dim",
+    "dominant": "7",
+    "major-seventh": "maj7",
+    "minor-seventh": "m7",
+    "diminished-seventh": "dim7",
+    "augmented-seventh": "7#5",
+    "half-diminished": "m7b5",
+    "major-minor": "mmaj7",
+    "major-sixth": "6",
+    "minor-sixth": "m6",
+    "dominant-ninth": "9",
+    "major-ninth": "maj9",
+    "minor-ninth": "m9",
+    "dominant-11th": "11",
+    "major-11th": "maj11",
+    "minor-11th": "m11",
+    "dominant-13th": "13",
+    "major-13th": "maj13",
+    "minor-13th": "m13",
+    "suspended-second": "sus2",
+    "suspended-fourth": "sus4",
+    "power": "5",
 }
-_QUALITIES = {kind: quality for quality, kind in KINDS.items()}
-_ALIASES = {"dominant-seventh": "dominant", "half-diminished-seventh": "half-diminished"}
-_UNNAMED = {
-    "augmented-ninth": "7#5",
+# Kinds that we read but never write. The augmented sixths stand on their usual bass note.
+_OTHER_KINDS = {
+    "pedal": "no3no5",
+    "Neapolitan": "",
+    "Italian": "7no5",
+    "French": "7b5",
+    "German": "7",
+    "Tristan": "m7b5",
+    "augmented-ninth": "9#5",
+    "seventh-flat-five": "7b5",
     "suspended-fourth-seventh": "7sus4",
-    "augmented-major-seventh": "maj7#5",
+    "half-diminished-minor-ninth": "m7b5b9",
+    "diminished-minor-ninth": "dim7b9",
 }
-_DEGREES = (0, 2, 4, 5, 7, 9, 10)  # an added degree is counted as in a dominant chord
+# music21 joins these words into further kinds, such as augmented-major-ninth.
+_KIND_WORDS = {
+    "half-diminished": "ø",
+    "diminished": "dim",
+    "augmented": "aug",
+    "dominant": "",
+    "minor": "m",
+    "major": "maj",
+    "seventh": "7",
+    "ninth": "9",
+    "11th": "11",
+    "13th": "13",
+}
+_RAISED_IN_MINOR = {"harmonic minor": (7,), "melodic minor": (6, 7)}
+_STARTS = ("root", "numeral", "function")
 
 
-def chord_of(harmony: Element, shift: int, repairs: list[str]) -> str | None:
-    """Its name, so many semitones higher."""
-    kind = harmony.findtext("kind", "").strip()
-    if (kind := _ALIASES.get(kind, kind)) == "none":
-        return NO_CHORD
-    if harmony.find("root") is None:  # a numeral, or a function
-        repairs.append("left out chords that are written as numerals")
-        return None
+def chord_of(
+    harmony: Element, shift: int, repairs: list[str], key: Key | None = None
+) -> str | None:
+    """The chord's name, so many semitones higher. Numerals count from `key`, the sounding key.
+
+    A chord that cannot be named is None, and is told in `repairs`.
+    """
+    chord, *others = _stacked_chords(harmony)
     try:
-        root, bass = (_tone(harmony, role, shift) for role in ("root", "bass"))
-        changes = tuple(
-            (
-                int(one.findtext("degree-value", "")),
-                int(one.findtext("degree-alter") or 0),
-                one.findtext("degree-type", "").strip(),
-            )
-            for one in harmony.iterfind("degree")
-        )
-    except (ValueError, OverflowError):
-        raise UserError("A chord symbol's root, bass or degree cannot be read.") from None
-    slash = f"/{bass}" * (bass not in ("", root))
-    if (kind, changes) in _QUALITIES:
-        return root + _QUALITIES[kind, changes] + slash
-    if (quality := _QUALITIES.get((kind, ()), _UNNAMED.get(kind))) is None:
-        repairs.append(f"left out a chord, {excerpt(f'{root} {kind}')}")
+        if others and chord.find("root") is not None:
+            repairs.append("kept only the first of two stacked chords")
+        else:
+            for target in reversed(others):  # V/V is written as two chords
+                key = _key_on(_symbol(target, shift, key))
+        symbol = _symbol(chord, shift, key)
+    except UserError as error:
+        repairs.append(f"left out a chord: {str(error).removesuffix('.')}")
         return None
-    tones = {(tone - pitch_class(root)) % 12 for tone in parse_chord(root + quality).tones}
-    for degree, alter, how in changes:
-        usual = _DEGREES[(degree - 1) % 7]
-        changing = how != "add" and degree in (3, 5, 7)  # which the kind may have lowered or raised
-        own = next((t for t in (usual, usual - 1, usual + 1) if changing and t in tones), usual)
-        tones -= {own} if how != "add" else set()
-        tones |= {(own + alter) % 12} if how != "subtract" else set()
-    name = name_chord(
-        frozenset((pitch_class(root) + tone) % 12 for tone in tones), pitch_class(root)
-    )
-    if changes and name and pitch_class((symbol := parse_chord(name)).root) == pitch_class(root):
-        return root + symbol.quality + slash
-    if changes or kind == "augmented-ninth":
-        repairs.append(f"simplified a chord to {root}{quality}{slash}")
-    return root + quality + slash
+    except (ValueError, OverflowError):
+        repairs.append("left out a chord whose root, bass or degree cannot be read")
+        return None
+    return str(symbol) if symbol else NO_CHORD
 
 
-def _tone(harmony: Element, role: str, shift: int) -> str:
-    if (step := harmony.findtext(f"{role}/{role}-step")) is None and role == "bass":
-        return ""
-    alter = round(float(harmony.findtext(f"{role}/{role}-alter") or 0))
-    if (step := (step or "").strip()) not in [*"ABCDEFG"] or abs(alter) > 2:
+def _stacked_chords(harmony: Element) -> list[Element]:
+    chords = [Element("harmony")]
+    for child in harmony:
+        if child.tag in _STARTS and any(earlier.tag in _STARTS for earlier in chords[-1]):
+            chords.append(Element("harmony"))
+        chords[-1].append(child)
+    return chords
+
+
+def _key_on(symbol: Symbol | None) -> Key | None:
+    if not symbol:
+        return None
+    mode = "minor" if "b3" in symbol.degrees else "major"
+    return Key.from_signature(fifths_of(symbol.root) + MODES[mode], mode)
+
+
+def _symbol(chord: Element, shift: int, key: Key | None) -> Symbol | None:
+    """None stands for "no chord"."""
+    kind = chord.findtext("kind", "").strip()
+    function = chord.findtext("function", "").strip()
+    if is_numeral(function):
+        symbol = parse_chord(chord_in_key(function, key, figured=True))
+        if kind in ("none", "other", ""):  # as MuseScore writes it: the numeral says everything
+            return symbol
+        root = symbol.root
+    elif kind == "none":
+        return None
+    else:
+        root = _root(chord, shift, key)
+    degrees = _degrees(chord, kind)
+    if not degrees:
+        raise UserError(f"{root} has no notes.")
+    symbol = Symbol(root, quality_name(degrees))
+    if chord.find("bass") is None:
+        return symbol.inverted(int(chord.findtext("inversion") or 0))
+    bass = _tone(chord, "bass", shift)
+    return symbol if bass == root else symbol._replace(bass=bass)
+
+
+def _root(chord: Element, shift: int, key: Key | None) -> str:
+    """From a letter, or else from a degree of the scale."""
+    if chord.find("root") is not None:
+        return _tone(chord, "root", shift)
+    nashville = re.fullmatch(r"([#b]?)([1-7])", chord.findtext("function", "").strip())
+    if nashville:
+        number = int(nashville[2])
+        sharps = degree_sharps(nashville[1])
+    else:
+        number = int(chord.findtext("numeral/numeral-root", ""))
+        sharps = _alteration(chord.findtext("numeral/numeral-alter"))
+    signature = chord.findtext("numeral/numeral-key/numeral-fifths")
+    if signature is not None:
+        mode = chord.findtext("numeral/numeral-key/numeral-mode", "").strip()
+        key = Key.from_signature(int(signature), "minor" if "minor" in mode else "major")
+        key = key.transposed(shift)
+        if number in _RAISED_IN_MINOR.get(mode, ()):
+            sharps += 1
+    if key is None:
+        raise UserError("it is a numeral, and there is no key.")
+    return simple_spelling(scale_degree(number, key) + 7 * sharps)
+
+
+def _tone(chord: Element, role: str, shift: int) -> str:
+    step = chord.findtext(f"{role}/{role}-step", "").strip()
+    if not re.fullmatch("[A-G]", step):
         raise ValueError(step)
-    fifths = fifths_of(step) + 7 * alter
-    return spelling_of((fifths + 7 * shift + 5) % 12 - 5 if shift % 12 else fifths)
+    fifths = fifths_of(step) + 7 * _alteration(chord.findtext(f"{role}/{role}-alter"))
+    if shift % 12:
+        fifths = (fifths + 7 * shift + 5) % 12 - 5  # from Db to F#
+    return spelling_of(fifths)
+
+
+def _alteration(text: str | None) -> int:
+    semitones = round(float(text or 0))
+    if abs(semitones) > 2:
+        raise ValueError(text)
+    return semitones
+
+
+def _degrees(chord: Element, kind: str) -> set[str]:
+    changes = chord.findall("degree")
+    element = chord.find("kind")
+    text = element.get("text", "") if element is not None else ""
+    of_kind = _degrees_of_kind(kind)
+    if of_kind is None and kind == "other" and changes and not text:
+        of_kind = frozenset({"1"})  # the degrees spell the whole chord
+    if of_kind is None and text:
+        of_kind = parse_quality(text.replace("♯", "#").replace("♭", "b"))
+    if of_kind is None:
+        raise UserError(f"{excerpt(text or kind)} is not a known kind.")
+    if kind == "dominant" and not changes and "alt" in text:
+        of_kind = parse_quality(text) or of_kind
+    degrees = set(of_kind)
+    for change in changes:
+        _change(degrees, change)
+    return degrees
+
+
+def _degrees_of_kind(kind: str) -> frozenset[str] | None:
+    quality = KINDS.get(kind, _OTHER_KINDS.get(kind))
+    if quality is not None:
+        return parse_quality(quality)
+    words = re.findall("half-diminished|[^-]+", kind)
+    if not words or any(word not in _KIND_WORDS for word in words):
+        return None
+    return parse_quality("".join(_KIND_WORDS[word] for word in words))
+
+
+def _change(degrees: set[str], change: Element) -> None:
+    """An added degree is counted as in a dominant chord, and an altered one as in this chord."""
+    number = int(change.findtext("degree-value", ""))
+    sharps = _alteration(change.findtext("degree-alter"))
+    how = change.findtext("degree-type", "").strip()
+    present = forms_of(number, degrees)
+    dominant = -1 if number == 7 else 0
+    if how == "subtract":
+        degrees -= present
+    elif how == "alter" and len(present) == 1:
+        [own] = present
+        degrees.remove(own)
+        if number == 5 and sharps * degree_sharps(own) > 0:  # it restates the kind's own fifth
+            sharps = 0
+        degrees.add(degree_of(number, degree_sharps(own) + sharps))
+    elif number == 7 and sharps < 0 and "b5" not in degrees:  # b7, counted from the major scale
+        degrees.add("b7")
+    else:
+        degrees.add(degree_of(number, dominant + sharps))
