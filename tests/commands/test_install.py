@@ -7,7 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from packaging.utils import canonicalize_name
+from packaging.version import Version
 
+from tests.commands.test_declarations import MEMBERS, requirements
 from tests.conftest import ROOT
 
 pytestmark = pytest.mark.install
@@ -91,6 +94,46 @@ def test_each_plugin_with_core_alone(wheels, name):
     if name == "survey":
         with pytest.raises(AssertionError, match="Install melodyfw-formats"):
             melodyfw("survey create r")
+
+
+ON_A_CLUSTER = """
+import distributed, melodyfw
+with distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
+    melodyfw.run(generator="markov2", scheduler=cluster.scheduler_address)
+"""
+SERVED = """
+from melodyfw_survey.site.app import make_app
+from melodyfw_survey.survey import open_survey
+client = make_app(open_survey("r")).test_client()
+assert client.post("/consent", data={"token": "0" * 32}).status_code == 204
+assert client.get("/").status_code == client.get("/static/survey.js").status_code == 200
+import melodyfw_survey.site.server, melodyfw_survey.results.analysis
+"""
+
+
+def test_every_plugin_with_the_lowest_declared_versions(wheels):
+    libraries = [
+        requirement
+        for member in MEMBERS
+        for requirement in requirements(member)
+        if not requirement.name.startswith("melodyfw")
+    ]
+    # Naming the libraries makes them direct, which is what uv keeps low.
+    uv_pip("install", "--resolution", "lowest-direct", *wheels.values(), *libraries)
+    listing = json.loads(call("uv", "pip", "list", "--format", "json", "--python", "env"))
+    installed = {canonicalize_name(one["name"]): Version(one["version"]) for one in listing}
+    for library in libraries:
+        bounds = [Version(one.version) for one in library.specifier]
+        assert installed[canonicalize_name(library.name)] == min(bounds), library
+
+    assert json.loads(melodyfw("plugins --json"))["broken"] == []
+    assert "--generator" in melodyfw("run --help")
+    for line in ALONE.values():
+        melodyfw(line)
+    melodyfw("inspect music21:leadSheet")
+    melodyfw("survey create r --count 1")
+    call("env/bin/python", "-c", SERVED)
+    call("env/bin/python", "-c", ON_A_CLUSTER)
 
 
 def test_scaffolded_plugins_and_the_examples(wheels):
