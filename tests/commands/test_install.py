@@ -101,6 +101,11 @@ import distributed, melodyfw
 with distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
     melodyfw.run(generator="markov2", scheduler=cluster.scheduler_address)
 """
+LOAD_MODELS = """
+import sys, melodyfw
+for path in sys.argv[1:]:
+    melodyfw.load_model(path)
+"""
 SERVED = """
 from melodyfw_survey.site.app import make_app
 from melodyfw_survey.survey import open_survey
@@ -132,6 +137,7 @@ def test_every_plugin_with_the_lowest_declared_versions(wheels):
         melodyfw(line)
     melodyfw("inspect music21:leadSheet")
     melodyfw("survey create r --count 1")
+    call("env/bin/python", "-c", LOAD_MODELS, *ROOT.glob("tests/stored/*/models/*.npz"))
     call("env/bin/python", "-c", SERVED)
     call("env/bin/python", "-c", ON_A_CLUSTER)
 
