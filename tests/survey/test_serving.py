@@ -2,13 +2,15 @@
 
 import csv
 import http.client
+import mimetypes
 import re
 import secrets
+import socket
 import sqlite3
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -125,6 +127,45 @@ def test_answers_keep_their_meaning(survey):
     for use in (make_app, api.analyse):
         with pytest.raises(UserError, match="overall has changed since listeners answered"):
             use(open_survey(survey.folder))
+
+
+def test_the_script_and_the_styles_keep_their_types_whatever_the_system_says(survey, monkeypatch):
+    monkeypatch.setattr(mimetypes, "guess_type", lambda name: ("text/plain", None))
+    client = make_app(survey).test_client()
+    for name, expected in (("survey.js", "text/javascript"), ("survey.css", "text/css")):
+        with client.get(f"/static/{name}") as response:
+            assert (response.status_code, response.mimetype) == (200, expected)
+
+
+SOCKETS_OF_WINDOWS = """
+import select
+
+real_select = select.select
+
+def limited_select(*arguments):
+    if max(map(len, arguments[:3])) > 512:
+        raise ValueError("too many file descriptors in select()")
+    return real_select(*arguments)
+
+select.select = limited_select
+vars(select).pop("poll", None)
+"""
+
+
+def test_more_connections_than_windows_can_select_wait_their_turn(survey, serve, monkeypatch):
+    Path("windows").mkdir()
+    Path("windows/sitecustomize.py").write_text(SOCKETS_OF_WINDOWS)
+    monkeypatch.setenv("PYTHONPATH", "windows")
+    _, port = serve(survey)
+    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=1)) as last:
+        with ExitStack() as crowd:
+            for _ in range(600):
+                crowd.enter_context(socket.create_connection(("127.0.0.1", port)))
+            last.request("GET", "/")
+            with pytest.raises(TimeoutError):
+                last.sock.recv(1)
+        last.sock.settimeout(30)
+        assert last.getresponse().status == 200
 
 
 def test_a_busy_port_is_named(survey, serve, cli):

@@ -25,21 +25,27 @@ def main() -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         add_plugin_commands(app, sys.argv[1:])
-        app(prog_name="melodyfw")
+        # On Windows typer would expand every glob, even a quoted one. We expand them ourselves.
+        app(prog_name="melodyfw", windows_expand_args=False)
     except UserError as error:
         _fail(str(error))
     except OSError as error:
-        cause = f"{error.strerror}: {error.filename}" if error.filename else error.strerror or error
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        _fail(
-            f"{cause}" + ". The disk is full: free some space. Earlier runs are untouched." * full
-        )
+        _fail(_describe(error))
     except MemoryError:
         _fail("Out of memory. Ask for fewer or shorter melodies, or fewer --jobs.")
     except SystemExit as stop:
         if stop.code == 130:  # typer's answer to Ctrl-C
             print("Interrupted.", file=sys.stderr)
         raise
+
+
+def _describe(error: OSError) -> str:
+    cause = error.strerror or str(error)
+    if error.filename:
+        cause = f"{cause}: {error.filename}"
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"{cause}. The disk is full: free some space. Earlier runs are untouched."
+    return cause
 
 
 def _fail(message: str) -> NoReturn:

@@ -1,7 +1,6 @@
 """The commands. Each hands its flags, by name, to the API function of the same name."""
 
 import json
-import shlex
 from typing import Annotated
 
 import typer
@@ -14,6 +13,7 @@ from melodyfw.cli.inspection import reading_json, show_reading
 from melodyfw.cli.listing import describe_plugin, list_plugins, plugins_json
 from melodyfw.display import plain, table
 from melodyfw.errors import counted
+from melodyfw.files.shell import command_line
 from melodyfw.plugins.registry import Registry
 from melodyfw.plugins.specs import Report
 from melodyfw.runs.stored import Run
@@ -129,7 +129,7 @@ def train(
     model = api.train(**flags.settings(locals()))
     tunes = f"{model.trained_on:,} of {counted(len(model.corpus), 'tune')} ({model.selection})"
     _say(f"Trained {model.recipe.label} on {tunes}.")
-    _say(f"To use it: melodyfw run --model {shlex.quote(out)}")
+    _say(f"To use it: melodyfw run --model {command_line([out])}")
 
 
 @app.command()
@@ -234,7 +234,10 @@ def new_plugin(
     """Write a package to start a plugin from, with its entry point and tests."""
     folder = scaffold.new_plugin(name, kind, out)
     _say(f"Wrote {folder}. Its README says how to use it. To install and test it:")
-    _say(f'cd {shlex.quote(str(folder))} && pip install -e ".[test]" && pytest')
+    # A line each, since Windows PowerShell has no &&.
+    _say(command_line(["cd", folder]))
+    _say('pip install -e ".[test]"')
+    _say("pytest")
 
 
 def _say(line: str) -> None:
@@ -268,5 +271,5 @@ def _show(run: Run | Sweep) -> None:
             _say(f"{which} are in {run.folder / name}")
     if several and run.measures and not run.reports:
         for name in Registry().defaults(Report):
-            command = shlex.join(["melodyfw", "report", str(run.folder), "--report", name])
+            command = command_line(["melodyfw", "report", run.folder, "--report", name])
             _say(f"To see whether the differences are real: {command}")

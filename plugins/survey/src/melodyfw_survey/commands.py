@@ -1,7 +1,6 @@
 """`melodyfw survey`: flags in, one call of the API, tables out."""
 
 import json
-import shlex
 from typing import Annotated, Any
 
 import rich
@@ -9,6 +8,7 @@ from attrs import fields_dict
 from typer import Argument, Option, Typer
 
 from melodyfw import counted, facts, plain
+from melodyfw.files.shell import command_line
 from melodyfw_survey import api
 from melodyfw_survey.creation import Settings
 from melodyfw_survey.plans import plan
@@ -59,7 +59,7 @@ def create(
         "minute"
     )
     rich.print(facts([*sample, ("Seed", survey.seed), ("A listener", work)]))
-    folder = shlex.quote(str(survey.folder))
+    folder = command_line([survey.folder])
     _say(f"\nTo change the questions, edit {survey.folder / 'questions.toml'}")
     _say(f"To open it to listeners: melodyfw survey serve {folder}")
     _say(f"Then: melodyfw survey analyse {folder}")

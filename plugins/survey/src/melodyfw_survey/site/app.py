@@ -4,8 +4,9 @@ import logging
 import re
 import secrets
 import time
+from pathlib import PurePosixPath
 
-from flask import Flask, Response, abort, render_template, request
+from flask import Flask, Response, abort, render_template, request, send_from_directory
 from werkzeug.exceptions import HTTPException
 
 from melodyfw import UserError
@@ -16,6 +17,8 @@ from melodyfw_survey.survey import Survey
 
 LARGEST_REQUEST = 1 << 18
 _YEAR = 365 * 24 * 3600
+# Python's own table takes its types from the Windows registry, where .js can be text/plain.
+_STATIC_TYPES = {".css": "text/css", ".js": "text/javascript"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
     "Cache-Control": "no-store",
@@ -29,7 +32,7 @@ def make_app(survey: Survey) -> Flask:
         raise UserError(f"{survey.audio(name)} is missing. Copy the survey's whole folder.")
     store, cookie = Store(survey), f"listener-{survey.id}"  # cookies are shared between ports
     store.prepare()
-    app = Flask(__name__, template_folder=".")
+    app = Flask(__name__, template_folder=".", static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
     app.jinja_env.globals.update(questions=survey.questions, longest=LONGEST_TEXT)
 
@@ -49,6 +52,11 @@ def make_app(survey: Survey) -> Flask:
             return render_template("page.html", token=secrets.token_hex(16))
         form = Form(survey, listener) if listener.done < len(listener.pages) else None
         return render_template("page.html", listener=listener, form=form)
+
+    @app.get("/static/<name>")
+    def static(name: str) -> Response:
+        media_type = _STATIC_TYPES.get(PurePosixPath(name).suffix)
+        return send_from_directory("static", name, mimetype=media_type)
 
     @app.get("/declined")
     def declined() -> str:

@@ -2,6 +2,7 @@
 
 import ipaddress
 import logging
+import select
 import socket
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +12,10 @@ from waitress.server import create_server
 from melodyfw import UserError
 from melodyfw_survey.site.app import LARGEST_REQUEST, make_app
 from melodyfw_survey.survey import Survey
+
+_CONNECTIONS_WITH_POLL = 1000
+# Windows has only select, which takes 512 sockets. Further listeners wait in the backlog.
+_CONNECTIONS_WITH_SELECT = 500
 
 
 def serve(survey: Survey, host: str, port: int, tell: Callable[[str], object]) -> None:
@@ -27,12 +32,13 @@ def serve(survey: Survey, host: str, port: int, tell: Callable[[str], object]) -
         ) from None
     logging.getLogger("waitress").disabled = True  # its messages can hold a client's address
     logging.getLogger("waitress.queue").disabled = True
+    has_poll = hasattr(select, "poll")
     server = create_server(
         app,
         sockets=[door],
         ident=None,
-        connection_limit=1000,
-        asyncore_use_poll=True,
+        connection_limit=_CONNECTIONS_WITH_POLL if has_poll else _CONNECTIONS_WITH_SELECT,
+        asyncore_use_poll=has_poll,
         max_request_body_size=4 * LARGEST_REQUEST,
     )
     address, port = ipaddress.ip_address(door.getsockname()[0]), door.getsockname()[1]
