@@ -62,7 +62,7 @@ def abc(folder):
 
 
 def keys(name, tunes):
-    tunes = tunes[tunes.each(lambda header: "kept only the main key" not in header.repairs)]
+    tunes = tunes[tunes.each(lambda header: not header.key_changes)]
     right = np.array(melodyfw.estimate_keys(tunes)) == tunes.each(lambda header: header.key)
     minor = tunes.each(lambda header: header.key.mode == "minor")
     share = f"{right.mean():.1%} of {len(tunes)}; minor {right[minor].mean():.1%} of {minor.sum()}"

@@ -27,6 +27,47 @@ def test_beats_come_from_the_annotations():
     assert format_notes(song).startswith("R:2 C#4:1 | [Am7/C] D4:1 Eb4:1 E4:1 | F4:1")
 
 
+def annotated_song(folder, keys="0 9 C:maj"):
+    """Sixteen notes, one on each beat of half a second, and another version of them."""
+    data = midi_file([(60 + beat % 5, beat, 1) for beat in range(16)])
+    Path(folder, "versions").mkdir(parents=True)
+    Path(folder, f"{Path(folder).name}.mid").write_bytes(data)
+    Path(folder, "versions/v1.mid").write_bytes(data)
+    beats = [f"{beat / 2} 0 {int(beat % 4 == 0)}" for beat in range(17)]
+    Path(folder, "beat_midi.txt").write_text("\n".join(beats))
+    Path(folder, "key_audio.txt").write_text(keys)
+
+
+def test_changes_of_key_come_from_the_annotations():
+    annotated_song("001", keys="0.1 2.04 A:min\n2.04 8 D:maj")
+    [song] = melodyfw.read("001")
+    changes = [(str(key), onset / melodyfw.QUARTER) for key, onset in song.key_changes]
+    assert (str(song.key), changes) == ("D major", [("A minor", 0), ("D major", 4)])
+
+
+@pytest.mark.parametrize(
+    ("sources", "names"),
+    [
+        (["pop"], ["001", "002"]),
+        (["pop/**/*.mid"], ["001", "002"]),
+        (["pop/001/versions/v1.mid"], ["v1"]),
+        (["pop/001", "pop/001/versions"], ["001", "v1"]),
+        (["pop/*/versions/*.mid"], ["v1", "v1"]),
+    ],
+)
+def test_other_versions_are_read_only_when_asked_for(sources, names):
+    annotated_song("pop/001")
+    annotated_song("pop/002")
+    assert [song.name for song in melodyfw.read(*sources)] == names
+
+
+def test_a_folder_called_versions_is_read_where_there_are_no_annotations():
+    annotated_song("001")
+    Path("001/beat_midi.txt").unlink()
+    Path("001/key_audio.txt").unlink()
+    assert len(melodyfw.read("001")) == 2
+
+
 def samples(data):
     with wave.open(io.BytesIO(data)) as file:
         frames = np.frombuffer(file.readframes(file.getnframes()), "<i2")

@@ -27,6 +27,13 @@ def melodyfw_formats() -> list[Format]:
             write="melodyfw_formats.musicxml.write:write",
         ),
         Format(
+            "musescore",
+            "MuseScore's own files, through the MuseScore program.",
+            suffixes=(".mscz", ".mscx"),
+            options=ScoreOptions,
+            read="melodyfw_formats.musescore:read",
+        ),
+        Format(
             "kern",
             "Humdrum kern.",
             suffixes=(".krn", ".kern"),

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import pairwise
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -24,55 +25,70 @@ from melodyfw import (
     chord_name,
     fifths_of,
     parse_tempo,
-    prevailing,
     retimed_melodies,
     spelling_of,
     with_bars,
 )
+from melodyfw.music.melody import KeyChange
+from melodyfw.music.modulation import with_key_changes
 
 _QUALITIES = {"minmaj7": "mmaj7", "sus4(b7)": "7sus4"}
 _BASSES = {"b3": -3, "3": 4, "5": 1, "b7": -2, "7": 5, "2": 2, "4": -1, "6": 3}  # fifths above
 
 
+class _Beats:
+    """A song's annotated beats. Time zero is a bar line before the music."""
+
+    def __init__(self, rows: list[tuple[float, float]]) -> None:
+        self.seconds = np.array([time for time, _ in rows])
+        self.lengths = np.diff(self.seconds)
+        if len(rows) < 2 or not (self.lengths > 0).all():
+            raise UserError("beat_midi.txt must list at least two beats, in order of time.")
+        self.downbeats = [number for number, (_, flag) in enumerate(rows) if flag]
+        [(self.beats_in_bar, _)] = Counter(np.diff(self.downbeats).tolist() or [4]).most_common(1)
+        # The music may begin before the first listed beat.
+        unlisted = max(int(np.ceil(self.seconds[0] / self.lengths[0] - 0.25)), 0)
+        first_downbeat = unlisted + (self.downbeats[0] if self.downbeats else 0)
+        self.lead_in = unlisted + -first_downbeat % self.beats_in_bar
+
+    def quarters(self, times: Floats) -> Floats:
+        """Times in quarter notes, from times in seconds."""
+        before = np.minimum(times - self.seconds[0], 0) / self.lengths[0]
+        after = np.maximum(times - self.seconds[-1], 0) / self.lengths[-1]
+        within = np.interp(times, self.seconds, np.arange(len(self.seconds)))
+        return np.asarray(self.lead_in + before + within + after)
+
+    def ticks(self, time: float, step: int) -> int:
+        """A time in seconds, as the nearest multiple of `step` ticks."""
+        steps = float(self.quarters(np.array(time))) * QUARTER / step
+        return max(round(steps), 0) * step
+
+    def bars(self) -> list[Bar]:
+        usual = Meter(self.beats_in_bar, 4)
+        lines = [(self.lead_in + beat) * QUARTER for beat in self.downbeats]
+        if not lines:
+            return [Bar(0, usual.bar, usual)]
+        bars = [Bar(0, lines[0], usual)] if lines[0] else []
+        for start, end in pairwise(lines):
+            bars.append(Bar(start, end, Meter((end - start) // QUARTER, 4)))
+        return [*bars, Bar(lines[-1], lines[-1] + usual.bar, usual)]
+
+
 def read(file: File, options: MidiOptions) -> Iterator[Melody]:
-    beats = _annotations(file, "beat_midi.txt", float)
-    seconds = np.array([time for time, _ in beats])
-    if len(beats) < 2 or not (np.diff(seconds) > 0).all():
-        raise UserError("beat_midi.txt must list at least two beats, in order of time.")
-    downbeats = [number for number, (_, flag) in enumerate(beats) if flag]
-    [(usual, _)] = Counter(np.diff(downbeats).tolist() or [4]).most_common(1)
-    # Time zero is a bar line before the music, which may begin before the first listed beat.
-    first, last = seconds[1] - seconds[0], seconds[-1] - seconds[-2]
-    lead = max(int(np.ceil(seconds[0] / first - 0.25)), 0)
-    lead += -(lead + (downbeats[0] if downbeats else 0)) % usual
-
-    def clock(times: Floats) -> Floats:
-        outside = (
-            np.minimum(times - seconds[0], 0) / first + np.maximum(times - seconds[-1], 0) / last
-        )
-        return np.asarray(lead + np.interp(times, seconds, np.arange(len(beats))) + outside)
-
+    """The melody on its annotated beats, with its annotated chords and keys."""
+    beats = _Beats(_annotations(file, "beat_midi.txt", float))
+    tempo = parse_tempo(f"{60 / np.median(beats.lengths):.2f}")
     chords: list[Chord] = []
     for time, name in _annotations(file, "chord_midi.txt", _chord):
         if name != (chords[-1].name if chords else chord_name("N")):
-            chords.append(
-                Chord(name, max(round(4 * float(clock(np.array(time)))), 0) * QUARTER // 4)
-            )
-    keys = _annotations(file, "key_audio.txt", Key.parse)
-    key, tempo = (
-        prevailing(keys, seconds[-1]),
-        parse_tempo(f"{60 / np.median(np.diff(seconds)):.2f}"),
-    )
-    repairs = ("kept only the main key",) * (len({key for _, key in keys}) > 1)
-    lines = [(lead + beat) * QUARTER for beat in downbeats]
-    bars = [Bar(start, end, Meter((end - start) // QUARTER, 4)) for start, end in pairwise(lines)]
-    opening = [Bar(0, lines[0] if lines else usual * QUARTER, Meter(usual, 4))]
-    closing = [Bar(lines[-1], lines[-1] + usual * QUARTER, Meter(usual, 4))] if lines else []
-    for melody in retimed_melodies(file.data, options, clock):
-        melody = evolve(
-            melody, chords=tuple(chords), key=key, tempo=tempo, repairs=melody.repairs + repairs
-        )
-        yield with_bars(melody, [bar for bar in opening if bar.end] + bars + closing)
+            chords.append(Chord(name, beats.ticks(time, QUARTER // 4)))
+    keys = [
+        KeyChange(key, beats.ticks(time, QUARTER))
+        for time, key in sorted(_annotations(file, "key_audio.txt", Key.parse), key=itemgetter(0))
+    ]
+    for melody in retimed_melodies(file.data, options, beats.quarters):
+        melody = evolve(melody, chords=tuple(chords), tempo=tempo)
+        yield with_bars(with_key_changes(melody, keys), beats.bars())
 
 
 def _annotations(file: File, name: str, parse: Callable[[str], Any]) -> list[tuple[float, Any]]:

@@ -1,20 +1,22 @@
 """The melody of a MIDI file."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 
 import numpy as np
 from attrs import evolve, frozen
 
 from melodyfw.errors import UserError
 from melodyfw.files.midi.accompaniment import chords_of
+from melodyfw.files.midi.beat import is_off_beat
+from melodyfw.files.midi.meters import with_time_signatures
 from melodyfw.files.midi.parts import choose_part
-from melodyfw.files.midi.performance import Part, Performance, performances
+from melodyfw.files.midi.pedal import sustained
+from melodyfw.files.midi.performance import DEFAULT_TEMPO, Part, Performance, performances
 from melodyfw.files.midi.stamp import read_stamp
-from melodyfw.music.bars import Bar, with_bars
+from melodyfw.files.repairs import doubtful
+from melodyfw.files.signatures import Signature, weigh_signatures
 from melodyfw.music.key import Key
-from melodyfw.music.keyfinding import with_signature
-from melodyfw.music.melody import Melody, MeterChange, Note
+from melodyfw.music.melody import Melody
 from melodyfw.music.quantise import quantise
 from melodyfw.music.ragged import Floats
 from melodyfw.music.time import QUARTER, prevailing
@@ -23,7 +25,10 @@ from melodyfw.plugins.options import option
 from melodyfw.plugins.protocols import File
 
 # How much a key signature counts against the notes, in nats. Many programs write C by default.
-_TRUST, _TRUST_IN_C = 4.0, 1.0
+_TRUST = 4.0
+_TRUST_IN_C = 1.0
+
+_OFF_BEAT = doubtful("quantised a recording that is off its own beat, so its rhythm may be wrong")
 
 
 @frozen
@@ -33,8 +38,11 @@ class MidiOptions:
 
 
 def read(file: File, options: MidiOptions) -> Iterator[Melody]:
-    for performance, part in _chosen(file.data, options):
-        yield evolve(_melody(performance, part), source=part.place)
+    """The file's melody, or with `track="all"` each of its parts."""
+    for performance, part in _chosen(file.data, options, karaoke=file.suffix == ".kar"):
+        stamped = read_stamp(performance.texts, part, performance.meters)
+        melody = stamped or _interpreted(performance, part)
+        yield evolve(melody, tempo=_main_tempo(performance, part), source=part.place)
 
 
 def retimed_melodies(
@@ -44,76 +52,81 @@ def retimed_melodies(
 
     `clock` turns seconds into quarter notes.
     """
-    for performance, part in _chosen(data, options):
-        onsets, ends = (clock(performance.seconds(times)) for times in (part.onsets, part.ends))
-        yield evolve(
-            _played(performance, evolve(part, onsets=onsets, ends=ends)), source=part.place
-        )
+    for performance, chosen in _chosen(data, options):
+        part = sustained(chosen, performance.pedals.get(chosen.channel, ()))
+        onsets = clock(performance.seconds(part.onsets))
+        ends = clock(performance.seconds(part.ends))
+        melody = _line(performance, evolve(part, onsets=onsets, ends=ends))
+        yield evolve(melody, source=part.place)
 
 
-def _chosen(data: bytes, options: MidiOptions) -> list[tuple[Performance, Part]]:
-    played = _with_notes(data)
-    owners = {part: performance for performance in played for part in performance.parts}
+def _chosen(
+    data: bytes, options: MidiOptions, karaoke: bool = False
+) -> list[tuple[Performance, Part]]:
+    played = _with_notes(performances(data, karaoke))
+    parts = [part for performance in played for part in performance.parts]
     if options.track == "all":
-        parts = [part for part in owners if options.channel in (None, part.channel)]
+        chosen = [part for part in parts if options.channel in (None, part.channel)]
     elif options != MidiOptions():
-        parts = [choose_part([*owners], options.track, options.channel)]
+        syllables = [syllable for performance in played for syllable in performance.syllables]
+        chosen = [choose_part(parts, options.track, options.channel, syllables)]
     else:
-        parts = [choose_part(performance.parts, None, None) for performance in played]
-    return [(owners[part], part) for part in parts]
+        chosen = [choose_part(one.parts, None, None, one.syllables) for one in played]
+    owners = {part.track: performance for performance in played for part in performance.parts}
+    return [(owners[part.track], part) for part in chosen]
 
 
-def _with_notes(data: bytes) -> list[Performance]:
-    played = performances(data)
+def _with_notes(played: list[Performance]) -> list[Performance]:
     if not any(performance.parts for performance in played):
         drums = any(performance.has_drums for performance in played)
         raise UserError("It holds no notes" + (", only drums." if drums else "."))
     return [performance for performance in played if performance.parts]
 
 
-def _melody(performance: Performance, part: Part) -> Melody:
-    end = float(part.ends.max())
-    tempo = prevailing(performance.tempos, end)
-    tempo = tempo and round(tempo, 2)
-    changes = {round(time * QUARTER): meter for time, meter in performance.meters}
-    if stamp := read_stamp(performance.texts, partial(_as_written, part)):
-        meter = changes.pop(0, None)
-        later = tuple(map(MeterChange, changes.values(), changes))
-        return Melody(_as_written(part), tempo=tempo, meter=meter, meter_changes=later, **stamp)
+def _main_tempo(performance: Performance, part: Part) -> float | None:
+    """The one in force for longest while the melody plays, so a count-in does not count."""
+    if not performance.tempos:
+        return None
+    start = float(part.onsets[0])
+    tempos = [
+        (max(time, start), tempo) for time, tempo in [(0, DEFAULT_TEMPO), *performance.tempos]
+    ]
+    return round(prevailing(tempos, float(part.ends.max())) or DEFAULT_TEMPO, 2)
 
-    melody, signature = _played(performance, part), prevailing(performance.signatures, end)
-    others = [other for other in performance.parts if other is not part]
-    chords, repairs = chords_of(others, signature.signature if signature else 0)
-    if len({value for _, value in performance.tempos}) > 1:
+
+def _interpreted(performance: Performance, part: Part) -> Melody:
+    """The melody of a file from another program, with its chords, keys and bars."""
+    melody = _line(performance, sustained(part, performance.pedals.get(part.channel, ())))
+    keys = performance.signatures_of(part)
+    main_key = prevailing(keys, float(part.ends.max()))
+    others = [other for other in performance.parts if other.place != part.place]
+    chords, repairs = chords_of(others, main_key.signature if main_key else 0)
+    if len({tempo for _, tempo in performance.tempos}) > 1:
         repairs += ("kept only the main tempo",)
-    melody = evolve(melody, tempo=tempo, chords=chords, repairs=melody.repairs + repairs)
-    melody = with_bars(melody, _bars(list(map(MeterChange, changes.values(), changes)), melody.end))
-    if not signature:
-        return melody
-    trust = _TRUST_IN_C if signature == Key(0) else _TRUST
-    # Programs write "major" by default too, so only "minor" says anything about the mode.
-    return with_signature(melody, signature, trust, trust if signature.mode == "minor" else 0)
+    if is_off_beat(_onsets_from_bar_lines(performance)):
+        repairs += (_OFF_BEAT,)
+    melody = evolve(melody, chords=chords, repairs=melody.repairs + repairs)
+    if keys:
+        melody = weigh_signatures(melody, [_signature(time, key) for time, key in keys])
+    return with_time_signatures(melody, performance.meters)
 
 
-def _played(performance: Performance, part: Part) -> Melody:
+def _line(performance: Performance, part: Part) -> Melody:
     notes, timing = quantise(part.pitches, part.onsets, part.ends)
     line, voices = top_line(notes)
-    choice = [f"took {part} as the melody, of {len(performance.parts)} parts"]
-    repairs = [*dict.fromkeys(performance.repairs), *choice * (len(performance.parts) > 1)]
-    return Melody(line, repairs=(*repairs, *part.repairs, *timing, *voices))
+    of_file = dict.fromkeys(performance.repairs)
+    return Melody(line, repairs=(*of_file, *part.repairs, *timing, *voices))
 
 
-def _as_written(part: Part) -> list[Note]:
-    onsets, ends = (np.rint(times * QUARTER).astype(int) for times in (part.onsets, part.ends))
-    return list(map(Note, part.pitches.tolist(), onsets.tolist(), (ends - onsets).tolist()))
+def _onsets_from_bar_lines(performance: Performance) -> Floats:
+    """Every part's onsets, each counted from the time signature before it."""
+    onsets = np.concatenate([part.onsets for part in performance.parts])
+    lines = np.array([0, *(time for time, _ in performance.meters)])
+    return np.asarray(onsets - lines[np.searchsorted(lines, onsets, side="right") - 1])
 
 
-def _bars(changes: list[MeterChange], end: int) -> list[Bar]:
-    """A span for each time signature. Notation programs give a pickup a signature of its own."""
-    changes = [change for change in changes if change.onset < end]
-    starts = [0, *(change.onset for change in changes[1:])]
-    stops = [*starts[1:], end + 1024 * QUARTER]
-    bars = list(map(Bar, starts, stops, (change.meter for change in changes)))
-    if len(bars) > 1 and bars[0].end == bars[0].meter.bar < bars[1].meter.bar:
-        bars[0] = bars[0]._replace(meter=bars[1].meter)
-    return bars
+def _signature(time: float, key: Key) -> Signature:
+    trust = _TRUST_IN_C if key == Key(0) and time == 0 else _TRUST
+    # Programs write "major" by default too, so only "minor" says anything about the mode.
+    trust_in_mode = trust if key.mode == "minor" else 0
+    return Signature(key, round(time * QUARTER), trust, trust_in_mode)

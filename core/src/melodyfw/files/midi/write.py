@@ -9,20 +9,37 @@ from typing import Any
 import mido
 
 from melodyfw.errors import UserError
+from melodyfw.files.corpus import MAX_NOTES, MAX_QUARTERS
+from melodyfw.files.midi.events import MAX_BYTES
+from melodyfw.files.midi.meters import short_bars
 from melodyfw.files.midi.stamp import write_stamp
 from melodyfw.music.key import Key
 from melodyfw.music.melody import Melody, Note
-from melodyfw.music.time import QUARTER
+from melodyfw.music.time import FASTEST, QUARTER, SLOWEST
 from melodyfw.music.voicing import voiced_chords
 
 Timed = list[tuple[int, bytes]]
 
+_LONGEST_WAIT = (1 << 28) - 1  # ticks, in four bytes of seven bits
+
 
 def midi_bytes(melody: Melody, options: object = None) -> bytes:
-    tracks = [_track("Melody", _signatures(melody) + _notes(melody.notes, channel=0, velocity=90))]
-    if chords := voiced_chords(melody):
+    """A track for the melody and one for any chords. What could not be read back is refused."""
+    if len(melody.notes) > MAX_NOTES or melody.end > MAX_QUARTERS * QUARTER:
+        limits = f"{MAX_NOTES:,} notes or {MAX_QUARTERS:,} quarter notes"
+        raise UserError(f"The melody is longer than the limit of {limits}.")
+    header = _texts(melody) + _tempo(melody) + _keys(melody) + _meters(melody)
+    tracks = [_track("Melody", header + _notes(melody.notes, channel=0, velocity=90))]
+    chords = voiced_chords(melody)
+    if chords:
         tracks.append(_track("Chords", _notes(chords, channel=1, velocity=56)))
-    return struct.pack(">4sIHHH", b"MThd", 6, 1, len(tracks), QUARTER) + b"".join(tracks)
+    data = struct.pack(">4sIHHH", b"MThd", 6, 1, len(tracks), QUARTER) + b"".join(tracks)
+    if len(data) > MAX_BYTES:
+        raise UserError(
+            f"As MIDI the melody would take {len(data):,} bytes, and the limit is {MAX_BYTES:,}. "
+            "Shorten it, or write another format."
+        )
+    return data
 
 
 @lru_cache(maxsize=1024)
@@ -30,22 +47,44 @@ def _meta(kind: str, **fields: Any) -> bytes:
     return bytes(mido.MetaMessage(kind, **fields).bytes())
 
 
-def _signatures(melody: Melody) -> Timed:
-    timed = [  # mido writes text as Latin-1, so this gives UTF-8
+def _texts(melody: Melody) -> Timed:
+    return [  # mido writes text as Latin-1, so this gives UTF-8
         (onset, _meta("text", text=text.encode(errors="replace").decode("latin-1")))
         for onset, text in write_stamp(melody)
     ]
-    if melody.tempo:
-        timed.append((0, _meta("set_tempo", tempo=mido.bpm2tempo(melody.tempo))))
-    if key := melody.key:  # other modes are written as the major key with their signature
-        plain = Key.from_signature(key.signature, "minor" if key.mode == "minor" else "major")
-        name = plain.tonic_name + ("m" if plain.mode == "minor" else "")
-        timed.append((0, _meta("key_signature", key=name)))
-    for meter, onset in [(melody.meter, 0), *melody.meter_changes]:
-        if meter:
-            fraction = {"numerator": meter.beats, "denominator": meter.unit}
-            timed.append((onset, _meta("time_signature", **fraction)))
-    return timed
+
+
+def _tempo(melody: Melody) -> Timed:
+    if not melody.tempo:
+        return []
+    if not SLOWEST <= melody.tempo <= FASTEST:
+        raise UserError(f"{melody.tempo:g} is not a tempo from {SLOWEST} to {FASTEST:,} a minute.")
+    return [(0, _meta("set_tempo", tempo=mido.bpm2tempo(melody.tempo)))]
+
+
+def _keys(melody: Melody) -> Timed:
+    keys = {0: melody.key} | {onset: key for key, onset in melody.key_changes}
+    return [
+        (onset, _meta("key_signature", key=_key_name(key))) for onset, key in keys.items() if key
+    ]
+
+
+def _key_name(key: Key) -> str:
+    """MIDI knows two modes, so the others are written as the major key with their signature."""
+    if key.mode == "minor":
+        return Key.from_signature(key.signature, "minor").tonic_name + "m"
+    return Key.from_signature(key.signature).tonic_name
+
+
+def _meters(melody: Melody) -> Timed:
+    meters = {0: melody.meter}
+    if melody.meter_changes:
+        meters |= {onset: meter for meter, onset in (*melody.meter_changes, *short_bars(melody))}
+    return [
+        (onset, _meta("time_signature", numerator=meter.beats, denominator=meter.unit))
+        for onset, meter in meters.items()
+        if meter
+    ]
 
 
 def _notes(notes: Iterable[Note], channel: int, velocity: int) -> Timed:
@@ -59,13 +98,17 @@ def _notes(notes: Iterable[Note], channel: int, velocity: int) -> Timed:
 
 @lru_cache(maxsize=1024)
 def _wait(ticks: int) -> bytes:
-    if ticks >= 1 << 28:
+    """A variable-length quantity: seven bits a byte, with the top bit set in all but the last."""
+    if ticks > _LONGEST_WAIT:
         raise UserError("A note or rest is longer than MIDI can hold.")
-    return bytes(mido.midifiles.meta.encode_variable_int(int(ticks)))
+    ticks = int(ticks)
+    leading = [0x80 | (ticks >> shift) & 0x7F for shift in (21, 14, 7) if ticks >> shift]
+    return bytes([*leading, ticks & 0x7F])
 
 
 def _track(name: str, timed: Timed) -> bytes:
-    data, now = bytearray(b"\0" + _meta("track_name", name=name)), 0
+    data = bytearray(b"\0" + _meta("track_name", name=name))
+    now = 0
     for time, event in sorted(timed, key=itemgetter(0)):
         data += _wait(time - now) + event
         now = time
