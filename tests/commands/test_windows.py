@@ -5,16 +5,16 @@ import subprocess
 import sys
 from pathlib import Path
 
-# typer asks `os.name` whether to expand arguments, and we ask `sys.platform` how to quote.
+# `os.name` decides how arguments are expanded, and `sys.platform` how hints are quoted.
 AS_ON_WINDOWS = """
 import os, types
 import typer.core
-from melodyfw.cli import main
+from melodyfw import cli
 from melodyfw.files import shell
 
-typer.core.os = types.SimpleNamespace(**vars(os) | {"name": "nt"})
+typer.core.os = cli.os = types.SimpleNamespace(**vars(os) | {"name": "nt"})
 shell.sys = types.SimpleNamespace(platform="win32")
-main()
+cli.main()
 """
 
 
@@ -32,6 +32,13 @@ def test_a_glob_stays_one_argument():
     Path("b.txt").write_text("G4:1 A4:1 B4:1 G4:1")
     on_windows("convert", "*.txt", "both.abc")
     assert Path("both.abc").read_text().count("X:") == 2
+
+
+def test_a_tilde_is_the_home_folder(monkeypatch):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    monkeypatch.setenv("USERPROFILE", str(Path.cwd()))
+    Path("experiment.toml").write_text("count = 3")
+    assert "3 melodies" in on_windows("run", "~/experiment.toml")
 
 
 def test_hints_have_double_quotes():

@@ -3,6 +3,7 @@
 import errno
 import gc
 import logging
+import os
 import signal
 import sys
 from typing import NoReturn
@@ -24,9 +25,10 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        add_plugin_commands(app, sys.argv[1:])
-        # On Windows typer would expand every glob, even a quoted one. We expand them ourselves.
-        app(prog_name="melodyfw", windows_expand_args=False)
+        words = _arguments()
+        add_plugin_commands(app, words)
+        # On Windows typer would expand every glob, even a quoted one, and so split a set.
+        app(words, prog_name="melodyfw", windows_expand_args=False)
     except UserError as error:
         _fail(str(error))
     except OSError as error:
@@ -37,6 +39,16 @@ def main() -> None:
         if stop.code == 130:  # typer's answer to Ctrl-C
             print("Interrupted.", file=sys.stderr)
         raise
+
+
+def _arguments() -> list[str]:
+    """The shells of Windows leave it to each program to replace ~ by the home folder."""
+    words = []
+    for word in sys.argv[1:]:
+        if os.name == "nt" and word.startswith(("~/", "~\\")):
+            word = os.path.expanduser(word)  # noqa: PTH111 - Path would drop a final slash
+        words.append(word)
+    return words
 
 
 def _describe(error: OSError) -> str:
