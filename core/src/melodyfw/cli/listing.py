@@ -9,7 +9,7 @@ from rich.console import Group, RenderableType
 
 from melodyfw.display import facts, table
 from melodyfw.plugins.options import describe
-from melodyfw.plugins.registry import Installed, Registry
+from melodyfw.plugins.registry import Broken, Installed, Registry
 from melodyfw.plugins.specs import KINDS, Format, Spec
 
 _TOLD = (
@@ -34,11 +34,11 @@ def plugins_json(registry: Registry, name: str | None = None) -> dict[str, Any]:
         for plural, kind in KINDS.items()
     }
     clashes = [
-        {"name": spec.name, "distribution": distribution, "reason": reason}
+        Broken(spec.name, distribution, reason)
         for spec, distribution, _ in entries
         if (reason := registry.clash(spec.name))
     ]
-    return listing | {"broken": [broken._asdict() for broken in registry.broken] + clashes}
+    return listing | {"broken": [broken._asdict() for broken in registry.broken + clashes]}
 
 
 def _about(entry: Installed) -> dict[str, Any]:

@@ -12,6 +12,7 @@ import pluggy
 
 from melodyfw.errors import UserError, unknown
 from melodyfw.plugins import hooks
+from melodyfw.plugins.failures import advice_on, reason_for
 from melodyfw.plugins.specs import KINDS, Spec
 
 S = TypeVar("S", bound=Spec)
@@ -29,6 +30,7 @@ class Broken(NamedTuple):
     name: str
     distribution: str
     reason: str
+    advice: str = ""
 
 
 def _specs(plugin: object, distribution: str, version: str) -> list[Installed]:
@@ -83,10 +85,7 @@ def _discovered(search_path: tuple[str, ...]) -> tuple[list[Installed], list[Bro
             found += _specs(module := point.load(), package["Name"], package["Version"])
             modules.append(module)
         except (Exception, SystemExit) as error:
-            reason = (
-                str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
-            )
-            broken.append(Broken(point.name, package["Name"], reason))
+            broken.append(Broken(point.name, package["Name"], reason_for(error), advice_on(error)))
     return found, broken, modules
 
 
@@ -134,7 +133,7 @@ class Registry:
         for broken in self.broken:
             failure = f"{broken.name!r} of {broken.distribution} failed to load ({broken.reason})."
             if broken.name == name:
-                raise UserError(f"The plugin {failure} Reinstall it, or run without it.")
+                raise UserError(f"The plugin {failure} {broken.advice}".rstrip())
             message += f"\nIt may be in the plugin {failure}"
         raise UserError(message)
 

@@ -9,6 +9,7 @@ from attrs import field, frozen
 
 from melodyfw.errors import UserError
 from melodyfw.music.time import Meter
+from melodyfw.plugins.failures import advice_on, reason_for
 from melodyfw.plugins.options import NoOptions
 
 Code: TypeAlias = Callable[..., Any] | str
@@ -39,13 +40,12 @@ class Spec:
     """Used when an experiment names nothing of this kind."""
 
     def load(self, code: Code) -> Any:
+        """Gives the function or class, importing it if `code` is its address."""
         try:
             return resolve_name(code) if isinstance(code, str) else code
         except Exception as error:
-            raise UserError(
-                f"The {self.kind} {self.name!r} is broken ({type(error).__name__}: {error}). "
-                "Reinstall its package."
-            ) from error
+            failure = f"The {self.kind} {self.name!r} failed to load ({reason_for(error)})."
+            raise UserError(f"{failure} {advice_on(error)}".rstrip()) from error
 
 
 @frozen(kw_only=True)
