@@ -256,6 +256,8 @@ def test_loose_playing_fast_notes_and_a_short_pickup_are_on_the_beat():
     for division in (3, 4, 5, 6, 7, 8, 12, 16):
         run = [(60 + n % 12, n / division, 1 / division) for n in range(64)]
         assert not doubts(read(midi_file(run))), division
+    jig = [(60, 0, 1.5), *((62, 3 * bar + 1.5, 1.5) for bar in range(16))]
+    assert not doubts(read(midi_file(jig, metas=[signature(0, "6/8")])))
     late = [(62, 0, 0.5), *((pitch, onset + 0.5, 1) for pitch, onset, _ in TUNE)]
     assert not doubts(read(midi_file(late, metas=[signature(0, "1/8"), signature(0.5, "4/4")])))
 

@@ -6,7 +6,7 @@ from melodyfw.music.ragged import Floats
 
 _FEWEST_ONSETS = 12
 _DIVISIONS = np.array([1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 16])
-_PHASES = 40  # places in a quarter note at which onsets are counted
+_PHASES = 40  # places in a beat at which onsets are counted
 _NEAR = 4  # of those places, on either side, count as the same moment
 
 # Set by comparing POP909's bare MIDI files with their annotated beats.
@@ -16,7 +16,7 @@ _LOOSE_FIT = 0.4
 
 
 def is_off_beat(onsets: Floats) -> bool:
-    """Whether few of these times, in quarter notes from a bar line, fall on a beat, and either
+    """Whether few of these times, in beats from a bar line, fall on a beat, and either
     they gather elsewhere in the beat (a late start) or they fit no division of it (a free tempo).
     """
     if len(onsets) < _FEWEST_ONSETS:

@@ -12,7 +12,9 @@ from typing import NamedTuple
 from melodyfw.errors import UserError
 
 MAX_BYTES = 5_000_000
-META, SYSEX = 0xFF, 0xF0
+META = 0xFF
+SYSEX = 0xF0
+_END_OF_TRACK = 0x2F
 _CUT_SHORT = "The file ends inside a track: it was cut short or is damaged."
 
 Event = tuple[int, int, int, int, bytes]
@@ -52,31 +54,47 @@ def open_container(data: bytes) -> Container:
 
 
 def events(track: bytes) -> Iterator[Event]:
+    """A track's events, in order. Most of the time of reading goes here, so it makes few calls."""
     place = tick = running = 0
+    length = len(track)
     try:
-        while place < len(track):
-            if (delta := track[place]) < 0x80:
+        while place < length:
+            delta = track[place]
+            if delta < 0x80:
                 place += 1
+            elif track[place + 1] < 0x80:
+                delta = (delta - 0x80) * 0x80 + track[place + 1]
+                place += 2
             else:
                 delta, place = _number(track, place)
             tick += delta
-            if (status := track[place]) < 0x80:
+            status = track[place]
+            if status < 0x80:
                 status = running
             else:
                 place += 1
             if 0x80 <= status < 0xF0:
-                running, short = status, 0xC0 <= status < 0xE0
-                first, second = track[place], 0 if short else track[place + 1]
-                place += 1 if short else 2
+                running = status
+                first = track[place]
+                if 0xC0 <= status < 0xE0:  # a program change or channel pressure
+                    second = 0
+                    place += 1
+                else:
+                    second = track[place + 1]
+                    place += 2
                 if first < 0x80:  # programs do write controller numbers past 127
                     yield tick, status, first, second, b""
             elif status in (META, SYSEX, 0xF7):
-                kind = track[place] if status == META else 0
-                size, place = _number(track, place + (status == META))
-                if (place := place + size) > len(track):
+                kind = 0
+                if status == META:
+                    kind = track[place]
+                    place += 1
+                size, start = _number(track, place)
+                place = start + size
+                if place > length:
                     raise UserError(_CUT_SHORT)
-                yield tick, status, kind, 0, track[place - size : place]
-                if status == META and kind == 0x2F:
+                yield tick, status, kind, 0, track[start:place]
+                if status == META and kind == _END_OF_TRACK:
                     return
             else:
                 raise UserError(f"A track is damaged: its byte {place} begins no MIDI event.")

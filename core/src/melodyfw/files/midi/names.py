@@ -1,6 +1,7 @@
 """What a part's name says about whether it has the melody."""
 
 import re
+from functools import lru_cache
 
 MELODY = 4
 TOP_VOICE = 3
@@ -37,6 +38,7 @@ _QUALIFIERS = re.compile(
 )
 
 
+@lru_cache(maxsize=1024)
 def name_evidence(name: str) -> int:
     """How strongly a part's name says melody: from 1 for "Choir" to 4 for "Melody".
 
@@ -55,6 +57,7 @@ def names_chordal_instrument(name: str) -> bool:
     return bool(_CHORDAL.search(_words(name)))
 
 
+@lru_cache(maxsize=1024)
 def other_words(name: str) -> int:
     """How many of its words are not those of parts' names: 0 in "Left hand", 3 in "Let It Be"."""
     words = _words(name)

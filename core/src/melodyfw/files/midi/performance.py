@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -225,7 +225,8 @@ def _lines(notes: dict[int, list[list[int]]], synth: Synth) -> dict[int, list[li
 
 
 def _part(track: _Track, channel: int, label: str, division: int) -> Part | None:
-    pitches, onsets, ends = np.array(track.lines[channel]).T
+    numbers = np.fromiter(chain.from_iterable(track.lines[channel]), np.int64)
+    pitches, onsets, ends = numbers.reshape(-1, 3).T
     repairs = []
     endless = ends < 0
     if endless.any():

@@ -19,7 +19,7 @@ from melodyfw.music.key import Key
 from melodyfw.music.melody import Melody
 from melodyfw.music.quantise import quantise
 from melodyfw.music.ragged import Floats
-from melodyfw.music.time import QUARTER, prevailing
+from melodyfw.music.time import COMMON_TIME, QUARTER, prevailing
 from melodyfw.music.topline import top_line
 from melodyfw.plugins.options import option
 from melodyfw.plugins.protocols import File
@@ -103,7 +103,7 @@ def _interpreted(performance: Performance, part: Part) -> Melody:
     chords, repairs = chords_of(others, main_key.signature if main_key else 0)
     if len({tempo for _, tempo in performance.tempos}) > 1:
         repairs += ("kept only the main tempo",)
-    if is_off_beat(_onsets_from_bar_lines(performance)):
+    if is_off_beat(_onsets_in_beats(performance)):
         repairs += (_OFF_BEAT,)
     melody = evolve(melody, chords=chords, repairs=melody.repairs + repairs)
     if keys:
@@ -118,11 +118,17 @@ def _line(performance: Performance, part: Part) -> Melody:
     return Melody(line, repairs=(*of_file, *part.repairs, *timing, *voices))
 
 
-def _onsets_from_bar_lines(performance: Performance) -> Floats:
-    """Every part's onsets, each counted from the time signature before it."""
+def _onsets_in_beats(performance: Performance) -> Floats:
+    """Every part's onsets, each counted from the time signature before it.
+
+    A beat is a quarter note, except in metres of shorter units, such as 6/8.
+    """
     onsets = np.concatenate([part.onsets for part in performance.parts])
-    lines = np.array([0, *(time for time, _ in performance.meters)])
-    return np.asarray(onsets - lines[np.searchsorted(lines, onsets, side="right") - 1])
+    meters = [(0, COMMON_TIME), *performance.meters]
+    starts = np.array([time for time, _ in meters])
+    beats = np.array([meter.beat / QUARTER if meter.unit > 4 else 1 for _, meter in meters])
+    in_force = np.searchsorted(starts, onsets, side="right") - 1
+    return np.asarray((onsets - starts[in_force]) / beats[in_force])
 
 
 def _signature(time: float, key: Key) -> Signature:
