@@ -1,3 +1,4 @@
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -59,3 +60,60 @@ def test_what_is_ambiguous_is_refused(name, text, cause):
 
 def test_a_mode_column_completes_the_key():
     assert str(read("a.csv", "pitch,duration,key,mode\n60,1,A,minor")[0].key) == "A minor"
+
+
+def keys_of(melody):
+    return [str(melody.key_at(note.onset)) for note in melody.notes]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "pitch,duration,key\n60,1,Am\n62,1,Am\n64,4,C\n65,1,C"),
+        ("a.csv", "pitch,duration,key,mode\n60,1,A,minor\n62,1,A,\n64,4,C,\n65,1,,"),
+        ("a.csv", "pitch,onset,duration,key\n64,2,4,C\n65,6,1,\n60,0,1,Am\n62,1,1,"),
+        (
+            "a.json",
+            '{"pitches": [60, 62, 64, 65], "onsets": [0, 1, 2, 6], "durations": [1, 1, 4, 1],'
+            ' "key": "Am", "key_changes": [{"key": "C", "onset": 2}]}',
+        ),
+    ],
+)
+def test_a_key_that_changes_is_a_change_of_key(name, text):
+    [melody] = read(name, text)
+    assert keys_of(melody) == ["A minor", "A minor", "C major", "C major"]
+    assert str(melody.key) == "C major"
+    for target in ("b.csv", "b.json"):
+        [again] = melodyfw.read(*melodyfw.convert(melody, target))
+        assert (again.key, again.key_changes) == (melody.key, melody.key_changes)
+
+
+def test_melodies_may_be_named_like_notes():
+    melodies = [melodyfw.parse_notes("C4:1 D4:1", name=name) for name in "AB"]
+    assert [one.name for one in melodyfw.read(*melodyfw.convert(melodies, "a.csv"))] == ["A", "B"]
+
+
+def test_a_bad_row_costs_only_its_melody_and_is_named_by_its_line():
+    rows = ['a,60,1,"two\nlines"', "b,62,1,", "melody,pitch,duration,remark", "a,64,1,", "b,H,1,"]
+    Path("a.csv").write_text("\n".join(["Title", "melody,pitch,duration,remark", *rows]))
+    reading = melodyfw.inspect("a.csv")
+    assert [melody.pitches for melody in reading.melodies] == [[60, 64]]
+    [skipped] = reading.skipped
+    assert skipped.source == "a.csv, b" and skipped.reason.startswith("line 8: 'H' is not a pitch")
+
+
+def test_a_large_table_is_read_whole_in_little_memory():
+    lengths = [1 + number % 997 for number in range(1000)]
+    tunes = [
+        f"{n},{n % 128},1\n" + f",{n % 128},0.5\n" * (size - 1) for n, size in enumerate(lengths)
+    ]
+    Path("a.csv").write_text("melody,pitch,duration\n" + "".join(tunes))
+    tracemalloc.start()
+    melodies = melodyfw.read("a.csv")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert melodies.lengths.tolist() == lengths
+    assert melodies.pitches.tolist() == [n % 128 for n, k in enumerate(lengths) for _ in range(k)]
+    ends = melodies.by_melody(melodies.onsets + melodies.durations).last()
+    assert ends.tolist() == [(size + 1) * melodyfw.QUARTER // 2 for size in lengths]
+    assert peak < 20 * Path("a.csv").stat().st_size

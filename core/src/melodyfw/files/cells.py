@@ -3,13 +3,16 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable
-from itertools import product
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import accumulate, chain, islice, product
+from typing import Any, NamedTuple
 
 from melodyfw.errors import UserError
 
 _TITLE_ROWS = 20
+_LINES_OF_HEADINGS = 500
+_CELLS_IN_A_BLOCK = 1 << 15
 
 
 def text_cell(text: str) -> str:
@@ -36,6 +39,16 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
     return buffer.getvalue()
 
 
+class Block(NamedTuple):
+    """Consecutive rows of a table, each with a cell for every heading, and the lines they end on.
+
+    The cells are as they stand in the file. `cell_text` gives what each one means.
+    """
+
+    lines: Sequence[int]
+    rows: list[list[str]]
+
+
 def csv_table(
     text: str, are_headings: Callable[[list[str]], object]
 ) -> tuple[list[str], dict[int, list[str]]]:
@@ -43,25 +56,62 @@ def csv_table(
 
     The headings may stand below a title, and show which separator the file uses.
     """
-    lines = io.StringIO(text, newline="").readlines()
-    try:
-        for start, separator in product(range(min(len(lines), _TITLE_ROWS)), ",;\t|"):
-            dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": True}
-            headings = [
-                cell.strip() for cell in next(csv.reader(lines[start : start + 500], **dialect), [])
-            ]
-            if len(headings) > 1 and are_headings(headings):
-                break
-        else:
-            return [], {}
-        rows, reader = {}, csv.reader(lines[start:], strict=True, **dialect)
-        for cells in reader:
-            line, cells = start + reader.line_num, [cell.strip() for cell in cells]
-            if any(cells[len(headings) :]):
-                raise UserError(f"line {line} has more cells than there are headings.")
-            cells = cells[: len(headings)] + [""] * (len(headings) - len(cells))
+    headings, blocks = csv_blocks(io.StringIO(text, newline=""), are_headings)
+    rows = {}
+    for block in blocks:
+        for line, row in zip(block.lines, block.rows, strict=True):
+            cells = [cell.strip() for cell in row]
             if any(cells) and cells != headings:
                 rows[line] = list(map(cell_text, cells))
+    return headings, rows
+
+
+def csv_blocks(
+    lines: Iterator[str], are_headings: Callable[[list[str]], object]
+) -> tuple[list[str], Iterator[Block]]:
+    """As `csv_table`, but with the rows a block at a time, for a table of any size."""
+    top = list(islice(lines, _TITLE_ROWS + _LINES_OF_HEADINGS))
+    for start, separator in product(range(min(len(top), _TITLE_ROWS)), ",;\t|"):
+        dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": True}
+        with _as_user_error():
+            headings = [cell.strip() for cell in next(csv.reader(top[start:], **dialect), [])]
+        if len(headings) > 1 and are_headings(headings):
+            reader = csv.reader(chain(top[start:], lines), strict=True, **dialect)
+            return headings, _blocks(reader, start, len(headings))
+    return [], iter(())
+
+
+@contextmanager
+def _as_user_error() -> Iterator[None]:
+    try:
+        yield
     except csv.Error as error:
         raise UserError(f"It is not valid CSV: {error}.") from None
-    return headings, rows
+
+
+def _blocks(reader: Any, title_lines: int, width: int) -> Iterator[Block]:
+    with _as_user_error():
+        next(reader)  # the headings
+        while True:
+            before = title_lines + reader.line_num
+            rows = list(islice(reader, 1 + _CELLS_IN_A_BLOCK // width))
+            if not rows:
+                return
+            lines: Sequence[int] = range(before + 1, title_lines + reader.line_num + 1)
+            if len(lines) != len(rows):  # some cell has several lines
+                lines = [before + count for count in accumulate(map(_count_lines, rows))]
+            if set(map(len, rows)) != {width}:
+                rows = [_fitted(row, width, line) for line, row in zip(lines, rows, strict=True)]
+            yield Block(lines, rows)
+
+
+def _count_lines(row: list[str]) -> int:
+    return 1 + len(re.findall(r"\r\n?|\n", ",".join(row)))
+
+
+def _fitted(row: list[str], width: int, line: int) -> list[str]:
+    if len(row) <= width:
+        return row + [""] * (width - len(row))
+    if any(map(str.strip, row[width:])):
+        raise UserError(f"line {line} has more cells than there are headings.")
+    return row[:width]

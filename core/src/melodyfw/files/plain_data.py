@@ -19,6 +19,9 @@ def plain_data(melody: Melody) -> dict[str, Any]:
         "durations": [in_quarters(note.duration) for note in melody.notes],
         "key": melody.key and str(melody.key),
         "key_estimated": melody.key_estimated,
+        "key_changes": [
+            {"key": str(key), "onset": in_quarters(onset)} for key, onset in melody.key_changes
+        ],
         "meter": melody.meter and str(melody.meter),
         "meter_changes": [{"meter": str(meter), "onset": in_quarters(at)} for meter, at in changes],
         "tempo": melody.tempo,

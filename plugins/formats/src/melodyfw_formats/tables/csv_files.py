@@ -4,41 +4,64 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 
-from melodyfw import File, Melody, NotMusic, Skipped, UserError, csv_table, in_quarters, text_cell
-from melodyfw_formats.tables.rows import Row, columns_of, melodies_of
+import numpy as np
+
+from melodyfw import File, Melodies, Melody, NotMusic, Skipped, UserError, in_quarters, text_cell
+from melodyfw.files.cells import cell_text, csv_blocks
+from melodyfw_formats.tables.columns import Table, TableBuilder
+from melodyfw_formats.tables.headings import columns_of
+from melodyfw_formats.tables.melodies import labelled_melodies
 
 _HEADINGS = ("melody", "name", "pitch", "onset", "duration", "chord", "key", "meter", "tempo")
 _TIMES = ("onset", "duration", "end")
+_DECIMAL_COMMA = re.compile(r",(?!\d{3}$)|^0,")
+_MAYBE_THOUSANDS = {mark: re.compile(rf"[1-9]\d{{0,2}}\{mark}\d{{3}}") for mark in ".,"}
 
 
-def read(file: File, options: object = None) -> Iterator[Melody | Skipped]:
-    rows = list(_rows(file.text))
-    times = [(row.place, row.cells.get(column, "")) for row in rows for column in _TIMES]
-    marks = {
-        mark
-        for _, text in times
-        for mark in ".,"
-        if re.search(rf"\{mark}(?!\d{{3}}$)|^0\{mark}", text)
-    }
-    for place, text in times:
-        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text) and "," not in marks:
-            raise UserError(
-                f"{place}: {text} could be a decimal or thousands. Write a point or neither."
-            )
-        if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text) and "," in marks:
-            raise UserError(f"{place}: {text} has a point, but other times have a decimal comma.")
-    return melodies_of(rows)
+def read(file: File, options: object = None) -> Melodies | Iterator[Melody | Skipped]:
+    """Reads a table with a row for each note."""
+    table = _table(file.data)
+    _check_decimal_marks(table)
+    return labelled_melodies(table)
 
 
-def _rows(text: str) -> Iterator[Row]:
-    headings, lines = csv_table(text, columns_of)
+def _table(data: bytes) -> Table:
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="replace", newline="")
+    headings, blocks = csv_blocks(lines, columns_of)
     if not headings:
         raise NotMusic("It has no row of headings such as pitch,onset,duration, in UTF-8 text.")
-    columns = columns_of(headings)
-    for line, cells in lines.items():
-        if any((named := {name: cells[at] for name, at in columns.items()}).values()):
-            yield Row(f"line {line}", named)
+    positions = columns_of(headings)
+    builder = TableBuilder(positions, lambda cell: cell_text(cell.strip()))
+    for block in blocks:
+        cells = {name: map(itemgetter(at), block.rows) for name, at in positions.items()}
+        builder.add(block.lines, cells)
+    table = builder.table(lambda line: f"line {line}")
+    is_blank = np.ones(len(table), bool)
+    repeats_headings = np.ones(len(table), bool)
+    for name, position in positions.items():
+        is_blank &= table[name].equals("")
+        repeats_headings &= table[name].equals(headings[position])
+    ignored = is_blank | repeats_headings
+    return table.take(~ignored) if ignored.any() else table
+
+
+def _check_decimal_marks(table: Table) -> None:
+    """Refuses a time such as 1,024 unless the other times show what its mark means."""
+    columns = [table[name] for name in _TIMES if name in table.columns]
+    has_commas = any(any(map(_DECIMAL_COMMA.search, column.texts)) for column in columns)
+    if has_commas:
+        doubtful = _MAYBE_THOUSANDS["."]
+        problem = "has a point, but other times have a decimal comma."
+    else:
+        doubtful = _MAYBE_THOUSANDS[","]
+        problem = "could be a decimal or thousands. Write a point or neither."
+    for column in columns:
+        is_doubtful = column.where(doubtful.fullmatch)
+        if is_doubtful.any():
+            row = int(is_doubtful.argmax())
+            raise UserError(f"{table.place(row)}: {column.text(row)} {problem}")
 
 
 def write(melody: Melody, options: object = None) -> bytes:
@@ -46,27 +69,30 @@ def write(melody: Melody, options: object = None) -> bytes:
 
 
 def write_many(melodies: Iterable[Melody], options: object = None) -> bytes:
-    """A chord that begins with no note, and a change of metre, have a row without a pitch."""
+    """A chord that begins with no note, and a change of metre or key, have a row with no pitch."""
     buffer = io.StringIO()
     writer = csv.DictWriter(buffer, _HEADINGS, lineterminator="\n")
     writer.writeheader()
     for number, melody in enumerate(melodies, 1):
-        chords = {onset: name for name, onset in melody.chords}
-        rows: list[tuple[int, dict[str, object]]] = [
-            (at, {"meter": m}) for m, at in melody.meter_changes
-        ]
-        for pitch, onset, duration in melody.notes:
-            cells = {
-                "pitch": pitch,
-                "duration": in_quarters(duration),
-                "chord": chords.pop(onset, ""),
-            }
-            rows.append((onset, cells))
-        rows += [(onset, {"chord": name}) for onset, name in chords.items()]
-        rows.sort(key=lambda row: row[0])
-        if rows[0][1].get("meter"):
-            rows.insert(0, (0, {}))
-        rows[0][1].update(key=melody.key, meter=melody.meter, tempo=melody.tempo)
         about = {"melody": number, "name": text_cell(melody.name)}
-        writer.writerows({**about, "onset": in_quarters(onset), **cells} for onset, cells in rows)
+        writer.writerows(
+            {**about, "onset": in_quarters(onset), **cells} for onset, cells in _rows(melody)
+        )
     return buffer.getvalue().encode("utf-8-sig", errors="replace")
+
+
+def _rows(melody: Melody) -> list[tuple[int, dict[str, object]]]:
+    """Each row's onset and cells, in order of time. The first has the opening key and metre."""
+    rows: list[tuple[int, dict[str, object]]] = []
+    rows += [(onset, {"meter": meter}) for meter, onset in melody.meter_changes]
+    rows += [(onset, {"key": key}) for key, onset in melody.key_changes if onset]
+    chords = {onset: name for name, onset in melody.chords}
+    for pitch, onset, duration in melody.notes:
+        chord = chords.pop(onset, "")
+        rows.append((onset, {"pitch": pitch, "duration": in_quarters(duration), "chord": chord}))
+    rows += [(onset, {"chord": name}) for onset, name in chords.items()]
+    rows.sort(key=itemgetter(0))
+    if not rows or rows[0][1].keys() & {"meter", "key"}:
+        rows.insert(0, (0, {}))
+    rows[0][1].update(key=melody.key_at(0), meter=melody.meter, tempo=melody.tempo)
+    return rows
