@@ -14,6 +14,8 @@ from typing import Any, TypeAlias, cast, overload
 import numpy as np
 
 from melodyfw.errors import UserError, counted, excerpt
+from melodyfw.files.cache import remove_abandoned_drafts
+from melodyfw.files.chunks import read_manifest
 from melodyfw.files.corpus import Reading
 from melodyfw.files.output import check_new, write_new
 from melodyfw.music.batch import Melodies
@@ -28,6 +30,7 @@ from melodyfw.runs import runner
 from melodyfw.runs.conversion import target_format, write_melodies
 from melodyfw.runs.experiment import Experiment, read_experiment
 from melodyfw.runs.explanation import Explanation, Hindsight
+from melodyfw.runs.folder import remove_drafts
 from melodyfw.runs.generating import is_optional, leave_out, recipes_of
 from melodyfw.runs.holdout import Split
 from melodyfw.runs.keywords import setup_of
@@ -38,7 +41,8 @@ from melodyfw.runs.sampling import new_seed, sampled_chunks
 from melodyfw.runs.scoring import Scorer
 from melodyfw.runs.sets import check_distinct
 from melodyfw.runs.setup import Setup
-from melodyfw.runs.stored import Run, open_run, read_manifest
+from melodyfw.runs.stored import Run, open_run
+from melodyfw.scratch import remove_abandoned
 from melodyfw.sweeps import runner as sweeping
 from melodyfw.sweeps.stored import Sweep, open_sweep
 from melodyfw.workers.pool import in_order
@@ -69,16 +73,24 @@ def resume(folder: Source, **settings: Any) -> Run | Sweep:
     setup = setup_of(
         settings, "jobs", "scheduler", stored=read_experiment(folder / "experiment.toml")
     )
+    # First, since they may be what filled the disk.
+    remove_abandoned()
+    remove_abandoned_drafts()
     if finished:  # though perhaps not its reports
-        return _reported(_opened(folder, setup.plugins), setup, setup.experiment.report)
-    return _execute(setup, setup.experiment.set, folder)
+        result = _reported(_opened(folder, setup.plugins), setup, setup.experiment.report)
+    else:
+        result = _execute(setup, setup.experiment.set, folder)
+    remove_drafts(folder)
+    return result
 
 
 def _execute(setup: Setup, excused: Iterable[str], resumed: Path | None = None) -> Run | Sweep:
     asked = setup.experiment
     _writers(setup, asked.report, bool(asked.sweep))
     execute = sweeping.execute if asked.sweep else runner.execute
-    return _reported(execute(setup, excused, resumed), setup, asked.report)
+    result = execute(setup, excused, resumed)
+    remove_abandoned()  # such as the files of a worker that was killed
+    return _reported(result, setup, asked.report)
 
 
 def _opened(folder: Source, plugins: Iterable[object]) -> Run | Sweep:

@@ -2,17 +2,21 @@
 
 import io
 import json
+import zipfile
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from melodyfw.errors import NotMusic, UserError
+from melodyfw.files.locations import without_folders
 from melodyfw.music.batch import Melodies
 from melodyfw.music.melody import Header
 from melodyfw.music.ragged import Array, offsets_of, ranks
 
 FORMAT_VERSION = 1
+_LARGE = 40_000_000
+"""Bytes. Melodies beyond this are compressed, to stay within the limit for reading a file."""
 
 
 def check_version(version: object) -> None:
@@ -29,7 +33,8 @@ def pack(kind: str, content: Any) -> bytes:
     return buffer.getvalue()
 
 
-def save(file: Path | io.BytesIO, kind: str, content: Any) -> None:
+def save(file: Path | BinaryIO, kind: str, content: Any, whole_paths: bool = False) -> None:
+    """Stored things get shared, so melodies' sources lose their folders unless `whole_paths`."""
     arrays: dict[str, Any] = {}
 
     def store(array: Array) -> str:
@@ -39,6 +44,9 @@ def save(file: Path | io.BytesIO, kind: str, content: Any) -> None:
     def encode(value: Any) -> Any:
         if isinstance(value, Melodies):
             return {"$melodies": _columns(value)}
+        if type(value) is Header:
+            source = value.source if whole_paths else without_folders(value.source)
+            return value.to_json() | {"source": source}
         if isinstance(value, np.generic):
             return value.item()
         if not isinstance(value, np.ndarray) or value.dtype.hasobject:
@@ -53,7 +61,9 @@ def save(file: Path | io.BytesIO, kind: str, content: Any) -> None:
 
     text = json.dumps(content, default=encode)
     label = json.dumps({"kind": kind, "format": FORMAT_VERSION})
-    np.savez(file, label=_bytes(label), content=_bytes(text), **arrays)
+    size = len(text) + sum(array.nbytes for array in arrays.values())
+    write = np.savez_compressed if kind == "melodies" and size > _LARGE else np.savez
+    write(file, label=_bytes(label), content=_bytes(text), **arrays)
 
 
 def unpack(kind: str, data: bytes | Path) -> Any:
@@ -82,6 +92,16 @@ def unpack(kind: str, data: bytes | Path) -> Any:
         raise UserError(f"It is damaged, or holds no melodyfw {kind} ({error}).") from None
 
 
+def is_whole(kind: str, path: Path) -> bool:
+    """Whether a file holds this kind of thing and passes its checksums. It decodes no content."""
+    try:
+        with zipfile.ZipFile(path) as parts, parts.open("label.npy") as part:
+            label = json.loads(np.lib.format.read_array(part).tobytes())
+            return label["kind"] == kind and parts.testzip() is None
+    except Exception:  # zipfile and numpy have many ways to say that a file is damaged
+        return False
+
+
 def _hashable(key: Any) -> Any:
     return tuple(map(_hashable, key)) if isinstance(key, list) else key
 
@@ -97,7 +117,7 @@ def _columns(melodies: Melodies) -> dict[str, Any]:
         "rests": melodies.rests(),
         "starts": melodies.by_melody(melodies.onsets).first(0),
         "lengths": melodies.lengths,
-        "headers": [header.to_json() for header in melodies.headers],
+        "headers": melodies.headers,
         "header_index": melodies.header_index,
     }
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from melodyfw.errors import UserError
 from melodyfw.files import archive
+from melodyfw.scratch import remove_abandoned, scratch_folder
 
 
 def digest(*parts: bytes | str) -> str:
@@ -44,9 +45,22 @@ def keep(key: str, content: Any) -> None:
     """A cache that cannot be written only costs time."""
     with suppress(OSError):
         _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft = _folder() / f"{key}.{os.getpid()}"
-        draft.write_bytes(archive.pack("reading", content))
-        draft.replace(_folder() / key)
+        _tidy_once(_folder())
+        with scratch_folder(_folder()) as scratch:
+            with (scratch / key).open("wb") as draft:
+                archive.save(draft, "reading", content, whole_paths=True)
+            (scratch / key).replace(_folder() / key)
+
+
+def remove_abandoned_drafts() -> None:
+    """Removes what killed processes were adding to the cache."""
+    remove_abandoned(_folder())
+
+
+@cache
+def _tidy_once(folder: Path) -> None:
+    """Once in a process is enough, and listing a large cache takes time."""
+    remove_abandoned(folder)
 
 
 def _folder() -> Path:

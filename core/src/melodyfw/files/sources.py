@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from melodyfw.errors import UserError, unknown
+from melodyfw.files.chunks import check_chunks, chunk_path, read_manifest
 from melodyfw.plugins.registry import Registry
 from melodyfw.plugins.specs import Corpus
 
@@ -71,12 +72,7 @@ def _walk(top: str, named: bool) -> Iterator[Found]:
         yield Found(top, top, named)
         return
     if is_run(top):  # not its corpus, nor its saved files over again
-        if not exists(Path(top, "scores.csv")):
-            raise UserError(f"The run in {top} did not finish.")
-        if exists(cells := Path(top, "cells")):
-            raise UserError(f"{top} is a sweep. Name one of its runs, in {cells}.")
-        for one in sorted(Path(top, "melodies").iterdir()):
-            yield from _walk(str(one), named=False) if one.name != "held-out" else ()
+        yield from _run_chunks(Path(top))
         return
     seen = set()
     failures: list[OSError] = []
@@ -90,6 +86,22 @@ def _walk(top: str, named: bool) -> Iterator[Found]:
             path = f"{folder.rstrip(os.sep)}{os.sep}{name}"
             yield Found(path, path, named=False)
     yield from (Found(error.filename, error.filename, named=True) for error in failures)
+
+
+def _run_chunks(run: Path) -> Iterator[Found]:
+    """The chunks that a run's manifest lists, less the held-out real tunes. All must be whole."""
+    if not exists(run / "scores.csv"):
+        raise UserError(f"The run in {run} did not finish.")
+    if exists(run / "cells"):
+        raise UserError(f"{run} is a sweep. Name one of its runs, in {run / 'cells'}.")
+    manifest = read_manifest(run)
+    check_chunks(run, manifest)
+    for label, about in sorted(manifest["sets"].items()):
+        if "real" in about:
+            continue
+        for number in range(len(about["chunks"])):
+            path = str(chunk_path(run, label, number))
+            yield Found(path, path, named=True)
 
 
 def _natural(name: str) -> str:

@@ -140,6 +140,8 @@ class Format(Spec):
     write: Code | None = None
     write_many: Code | None = None
     """For a file that can hold several: takes melodies in place of one."""
+    longest_seconds: float | None = None
+    """The longest melody that it writes. A longer one is refused before the work begins."""
     only_read: tuple[str, ...] = ()
     """Those of its suffixes that stand for a variant that it does not write."""
     companions: tuple[str, ...] = ()

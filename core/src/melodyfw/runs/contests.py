@@ -10,6 +10,7 @@ from attrs import asdict
 
 from melodyfw.errors import counted
 from melodyfw.files.cells import csv_text
+from melodyfw.files.chunks import chunk_path
 from melodyfw.files.output import replace_text
 from melodyfw.music.batch import Melodies
 from melodyfw.music.key import Key
@@ -18,7 +19,7 @@ from melodyfw.plugins.judging import Contest, Excerpts
 from melodyfw.runs.holdout import FEWEST_TUNES, LABEL, MOST_EXCERPTS, Shape, real_excerpts
 from melodyfw.runs.scoring import Scorer
 from melodyfw.runs.sets import MelodySet, Sets
-from melodyfw.runs.stored import chunk_path, read_stored
+from melodyfw.runs.stored import read_stored
 from melodyfw.workers.progress import Progress
 
 _FEWEST_FAMILIES, _FEWEST_EXCERPTS, _ROW = 5, 20, 200

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import sqlite3
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
@@ -13,18 +12,25 @@ from typing import Any
 from melodyfw.errors import UserError
 from melodyfw.files import archive
 from melodyfw.files.cache import digest
+from melodyfw.files.chunks import read_manifest
 from melodyfw.files.output import replace_text, write_file, write_new
+from melodyfw.files.shell import command_line
 from melodyfw.files.sources import exists, is_run
 from melodyfw.runs.experiment import Experiment
 from melodyfw.runs.model import Model
-from melodyfw.runs.stored import read_manifest, to_resume
+from melodyfw.runs.stored import to_resume
+from melodyfw.scratch import remove_abandoned, take_lock
+
+_LOCK = ".lock"
 
 
 def free_folder(out: str | Path | None) -> Path | None:
     """None leaves the choice to `claim_folder`."""
     if not out:
         return None
-    if exists(folder := Path(out).expanduser()) and (not folder.is_dir() or any(folder.iterdir())):
+    folder = Path(out).expanduser()
+    remove_abandoned(folder)
+    if exists(folder) and (not folder.is_dir() or any(folder.iterdir())):
         stopped = is_run(folder) and read_manifest(folder)["status"] != "finished"
         raise UserError(
             f"{folder} exists, and a run never overwrites. Choose another --out."
@@ -67,11 +73,11 @@ def _sealed(folder: Path, fingerprint: str) -> str:
 
 def check_unchanged(folder: Path, fingerprint: str) -> None:
     if read_manifest(folder)["fingerprint"] != _sealed(folder, fingerprint):
+        again = command_line(["melodyfw", "run", str(folder / "experiment.toml")])
         raise UserError(
             f"The tunes, experiment.toml or the installed versions have changed since {folder} "
             "began, so its parts "
-            "would not match. Restore them, or begin again: melodyfw run "
-            f"{folder / 'experiment.toml'}"
+            f"would not match. Restore them, or begin again: {again}"
         )
 
 
@@ -104,13 +110,17 @@ def under_way(folder: Path, manifest: dict[str, Any], inner: bool = False) -> It
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    """SQLite's is the standard library's one portable lock that ends with its process."""
-    with closing(sqlite3.connect(folder / ".lock", timeout=0)) as lock:
-        try:
-            lock.execute("PRAGMA journal_mode = OFF")
-            lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-                raise UserError(f"Another process is still working in {folder}.") from None
+    lock = take_lock(folder / _LOCK)
+    if lock is None:
+        raise UserError(f"Another process is still working in {folder}.")
+    with closing(lock):
         yield
-    (folder / ".lock").unlink(missing_ok=True)
+    (folder / _LOCK).unlink(missing_ok=True)
+
+
+def remove_drafts(finished: Path) -> None:
+    """Removes the drafts and locks that a killed process left in a run that is now finished."""
+    remove_abandoned(finished)
+    for path in [*finished.rglob("*.partial"), *finished.rglob(_LOCK)]:
+        with suppress(OSError):
+            path.unlink()

@@ -8,6 +8,7 @@ from pathlib import Path
 from attrs import evolve
 
 from melodyfw.errors import UserError, listed
+from melodyfw.files.locations import without_folders
 from melodyfw.files.text import format_notes
 from melodyfw.music.melody import Melody
 from melodyfw.plugins.protocols import Request
@@ -134,7 +135,7 @@ def generated_sets(setup: Setup, recipes: list[Recipe], seed: int) -> Sets:
 def _suited(model: Model, request: Request, corpus_name: str) -> Model:
     model = model.suited_to(request)
     elsewhere = f"; from {model.corpus_name}, not the corpus above" * (
-        model.corpus_name != corpus_name
+        model.corpus_name != without_folders(corpus_name)
     )
     return evolve(model, selection=model.selection + elsewhere)
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from melodyfw.errors import UserError
 from melodyfw.files import archive
+from melodyfw.files.chunks import chunk_path
 from melodyfw.files.output import replace_text, write_file
 from melodyfw.runs.moments import Moments
-from melodyfw.runs.stored import chunk_path
 from melodyfw.runs.work import Result
 
 
@@ -40,6 +40,8 @@ class Journal:
                         "scores", chunk_path(self.folder, label, number, "scores")
                     )["summary"]
                 except UserError:
+                    return kept
+                if not archive.is_whole("melodies", chunk_path(self.folder, label, number)):
                     return kept
                 if kept + summary["bytes"] > written:
                     return kept

@@ -11,6 +11,7 @@ from attrs import evolve, field, frozen
 
 from melodyfw.errors import UserError, at
 from melodyfw.files import archive
+from melodyfw.files.locations import without_folders
 from melodyfw.files.output import write_new
 from melodyfw.music.batch import Melodies
 from melodyfw.music.key import Key
@@ -128,7 +129,7 @@ class Model:
     sampler: Sampler = field(repr=False)
     corpus: Melodies
     split: Split = field(repr=False)
-    corpus_name: str
+    corpus_name: str = field(converter=without_folders)
     key: Key
     meter: Meter
     trained_on: int
@@ -153,7 +154,7 @@ class Model:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Never overwrites a file."""
         try:
-            write_new(Path(path), self.to_bytes())
+            write_new(Path(path).expanduser(), self.to_bytes())
         except TypeError as error:
             raise UserError(
                 f"The model of {self.recipe.generator.name} cannot be saved: {error}."

@@ -4,6 +4,8 @@ from functools import partial
 from pathlib import Path
 
 from melodyfw.errors import UserError
+from melodyfw.files.chunks import chunk_path
+from melodyfw.files.locations import without_folders
 from melodyfw.files.sources import BUILTIN, is_glob, is_run, pinned
 from melodyfw.music.key import Key
 from melodyfw.plugins.protocols import Sample
@@ -13,7 +15,7 @@ from melodyfw.runs.model import stored_model
 from melodyfw.runs.sampling import Chunk
 from melodyfw.runs.sets import MelodySet, Sets, check_distinct, in_key
 from melodyfw.runs.setup import Setup
-from melodyfw.runs.stored import chunk_path, open_run, read_stored
+from melodyfw.runs.stored import open_run, read_stored
 
 _GENERATING = (
     "generator",
@@ -40,6 +42,7 @@ def scored_sets(setup: Setup, seed: int) -> Sets:
     named = [split_label(text) for text in asked.score]
     sets, paths, share = [], [], asked.held_out
     for (given, path), label in zip(named, _labels(named), strict=True):
+        shown = without_folders(path)
         if is_run(path):
             run = open_run(path)
             if corpus is None and (corpus := run.corpus()) is not None:
@@ -52,12 +55,12 @@ def scored_sets(setup: Setup, seed: int) -> Sets:
                     for number, count in enumerate(about["chunks"])
                 ]
                 model = stored_model(run.folder, inner, setup.registry)
-                sets.append(MelodySet(safe_label(prefix + inner), chunks, {"source": path}, model))
+                sets.append(MelodySet(safe_label(prefix + inner), chunks, {"source": shown}, model))
             paths.append(f"{label}={pinned(path)}" if prefix else pinned(path))
             continue
         melodies = setup.reading([path]).required([path])
         sets.append(
-            MelodySet.of(label, melodies, {"source": path, "digest": melodies.digest()}, key)
+            MelodySet.of(label, melodies, {"source": shown, "digest": melodies.digest()}, key)
         )
         paths.append(f"{label}={setup.pinned(path)}")
     check_distinct([one.label for one in sets])

@@ -11,6 +11,7 @@ from melodyfw.files.cache import digest
 from melodyfw.plugins.specs import Format, Spec
 from melodyfw.runs.experiment import Experiment
 from melodyfw.runs.generating import generated_sets, recipes_of
+from melodyfw.runs.limits import check_request
 from melodyfw.runs.outside import scored_sets
 from melodyfw.runs.sampling import new_seed
 from melodyfw.runs.scoring import Scorer
@@ -53,6 +54,9 @@ def make_plan(setup: Setup, excused: Iterable[str] = ()) -> Plan:
     setup.check_all_used([*excused, *asked.disable])
     seed = new_seed() if asked.seed is None else asked.seed
     sets = scored_sets(setup, seed) if asked.score else generated_sets(setup, recipes, seed)
+    if sets.request and asked.save:
+        for spec, _ in formats:
+            check_request(spec, sets.request)
     resolved = evolve(
         asked,
         **sets.settings,

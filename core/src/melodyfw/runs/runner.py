@@ -12,17 +12,19 @@ import numpy as np
 from attrs import evolve
 
 from melodyfw.files import archive
+from melodyfw.files.locations import without_folders
 from melodyfw.files.output import replace_bytes
 from melodyfw.runs import folder as writing
 from melodyfw.runs.contests import Judge
 from melodyfw.runs.journal import Journal
+from melodyfw.runs.limits import may_pass_limits
 from melodyfw.runs.model import stored_model
 from melodyfw.runs.plan import Plan, make_plan
 from melodyfw.runs.scoring import Scorer
 from melodyfw.runs.sets import Sets
 from melodyfw.runs.setup import Setup
-from melodyfw.runs.stored import Run, open_run
-from melodyfw.runs.work import Output, Place, process
+from melodyfw.runs.stored import Run, open_unchecked
+from melodyfw.runs.work import Output, Place, process, rehearsed
 from melodyfw.workers.cluster import connected
 from melodyfw.workers.pool import Jobs, in_order
 
@@ -32,7 +34,7 @@ def execute(setup: Setup, excused: Iterable[str] = (), resumed: Path | None = No
     plan = make_plan(setup, excused)
     with workers_of(setup, plan.needs) as jobs:
         folder = carry_out(plan, folder, jobs, resuming=bool(resumed))
-    return open_run(folder, setup.plugins)
+    return open_unchecked(folder, setup.plugins)
 
 
 def workers_of(setup: Setup, needs: Mapping[str, str]) -> AbstractContextManager[Jobs]:
@@ -62,6 +64,8 @@ def carry_out(
     most = max(about["count"] for about in manifest["sets"].values() if "real" not in about)
     output = Output(plan.formats, most if asked.save == "all" else min(asked.save, most))
     manifest["saved"] = {"formats": asked.format, "count": output.save}
+    if not resumed:
+        sets = _with_saving_checked(sets, output)
     folder = resumed or writing.claim_folder(folder, asked, plan.setup.inputs)
     prepared = time.monotonic()
     with writing.under_way(folder, manifest, inner):
@@ -75,6 +79,20 @@ def carry_out(
     return folder
 
 
+def _with_saving_checked(sets: Sets, output: Output) -> Sets:
+    """Melodies that may be too long to save are tried before the run has a folder."""
+    formats = [spec for spec, _ in output.formats]
+    if not output.save or not sets.request or not may_pass_limits(sets.request, formats):
+        return sets
+    checked = [
+        evolve(one, chunks=[rehearsed(one.label, one.chunks[0], output), *one.chunks[1:]])
+        if one.model
+        else one
+        for one in sets.sets
+    ]
+    return evolve(sets, sets=checked)
+
+
 def _manifest(plan: Plan, sets: Sets, scorer: Scorer) -> dict[str, Any]:
     corpus, request, asked = sets.corpus, sets.request, plan.experiment
     parts = ("count", "length", "bars", "key", "meter", "tempo", "seed", "chords")
@@ -82,7 +100,7 @@ def _manifest(plan: Plan, sets: Sets, scorer: Scorer) -> dict[str, Any]:
         **writing.manifest_head("run", plan.fingerprint),
         "versions": {**plan.setup.registry.versions(), "numpy": np.__version__},
         "corpus": corpus and {
-            "name": sets.corpus_name,
+            "name": without_folders(sets.corpus_name),
             "tunes": len(corpus),
             "notes": len(corpus.pitches),
             "digest": corpus.digest(),

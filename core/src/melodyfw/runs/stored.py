@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import shlex
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +14,9 @@ from attrs import field, frozen
 from melodyfw.display import Section, TextTable
 from melodyfw.errors import UserError, at, unknown
 from melodyfw.files import archive
+from melodyfw.files.chunks import check_chunks, chunk_path, read_manifest
 from melodyfw.files.output import replace_text
+from melodyfw.files.shell import command_line
 from melodyfw.music.batch import Melodies
 from melodyfw.music.melody import Melody
 from melodyfw.music.ragged import Floats
@@ -30,10 +31,6 @@ class Measure(NamedTuple):
     name: str
     better: str
     is_total: bool
-
-
-def chunk_path(folder: Path, label: str, number: int, kind: str = "melodies") -> Path:
-    return folder / kind / label / f"{number:06}.npz"
 
 
 def read_stored(path: Path, kind: str) -> Any:
@@ -149,19 +146,8 @@ class Run:
         return summary(self)
 
 
-def read_manifest(folder: str | os.PathLike[str]) -> dict[str, Any]:
-    with at(folder):
-        try:
-            manifest = dict(json.loads(Path(folder, "manifest.json").read_bytes()))
-            version, _, _ = manifest["format"], manifest["kind"], manifest["status"]
-        except (OSError, ValueError, LookupError, TypeError):
-            raise UserError("It is not a run's folder: it has no readable manifest.json.") from None
-        archive.check_version(version)
-    return manifest
-
-
 def to_resume(folder: str | os.PathLike[str]) -> str:
-    return f"To go on: {shlex.join(['melodyfw', 'resume', os.fspath(folder)])}"
+    return f"To go on: {command_line(['melodyfw', 'resume', os.fspath(folder)])}"
 
 
 def finished_manifest(folder: str | os.PathLike[str], kind: str) -> dict[str, Any]:
@@ -178,4 +164,12 @@ def finished_manifest(folder: str | os.PathLike[str], kind: str) -> dict[str, An
 
 
 def open_run(folder: str | os.PathLike[str], plugins: Iterable[object] = ()) -> Run:
+    """A finished run. It is an error if any of its chunks is missing or damaged."""
+    run = open_unchecked(folder, plugins)
+    check_chunks(run.folder, run.manifest)
+    return run
+
+
+def open_unchecked(folder: str | os.PathLike[str], plugins: Iterable[object] = ()) -> Run:
+    """A finished run whose chunks were just written, or have been checked already."""
     return Run(Path(folder), finished_manifest(folder, "run"), plugins=tuple(plugins))

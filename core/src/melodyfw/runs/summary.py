@@ -8,6 +8,7 @@ from rich.console import Group, RenderableType
 
 from melodyfw.display import facts, plain, table
 from melodyfw.errors import counted
+from melodyfw.files.locations import without_folders
 from melodyfw.plugins.judging import Finding
 from melodyfw.runs.stored import Run
 
@@ -38,7 +39,7 @@ def summary(run: Run) -> RenderableType:
 def run_facts(manifest: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if corpus := manifest["corpus"]:
         size = f"{counted(corpus['tunes'], 'tune')}, {counted(corpus['notes'], 'note')}"
-        yield "Corpus", f"{corpus['name']}: {size}"
+        yield "Corpus", f"{without_folders(corpus['name'])}: {size}"
     if request := manifest["request"]:
         length = counted(
             *((request["bars"], "bar") if request["bars"] else (request["length"], "note"))

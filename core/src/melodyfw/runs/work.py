@@ -1,6 +1,7 @@
 """What a worker does with one chunk. It returns bytes, and needs no share of the run's disk."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,9 @@ from melodyfw.files import archive
 from melodyfw.files.cells import quoted_cell
 from melodyfw.music.batch import Melodies
 from melodyfw.music.ragged import Array, Floats
+from melodyfw.plugins.protocols import Sample
 from melodyfw.plugins.specs import Format
+from melodyfw.runs.limits import check_durations, check_readable, most_at_risk
 from melodyfw.runs.moments import Moments
 from melodyfw.runs.sampling import Chunk
 from melodyfw.runs.scoring import Scorer
@@ -89,13 +92,41 @@ def _numbers(column: Floats) -> Array:
 
 
 def _files(place: Place, melodies: Melodies, output: Output) -> dict[str, bytes]:
-    files, digits = {}, max(3, len(str(output.save)))
-    for row in range(min(len(melodies), output.save - place.start) if output.formats else 0):
-        melody, number = melodies[row], place.start + row + 1
-        melody = melody if melody.name else evolve(melody, name=f"{place.label} {number}")
-        for spec, options in output.formats:
-            assert spec.write
-            name = f"{spec.name}/{place.label}/{number:0{digits}}{spec.suffixes[0]}"
+    count = min(len(melodies), output.save - place.start)
+    if count <= 0 or not output.formats:
+        return {}
+    digits = max(3, len(str(output.save)))
+    numbers = range(place.start + 1, place.start + count + 1)
+    saved = melodies[:count]
+    tunes = [
+        melody if melody.name else evolve(melody, name=f"{place.label} {number}")
+        for number, melody in zip(numbers, saved, strict=True)
+    ]
+    files = {}
+    for spec, options in output.formats:
+        assert spec.write
+        names = [f"{spec.name}/{place.label}/{n:0{digits}}{spec.suffixes[0]}" for n in numbers]
+        for name, melody in zip(names, tunes, strict=True):
             with at(name):
                 files[name] = spec.load(spec.write)(melody, options)
+        for row in most_at_risk(saved, [len(files[name]) for name in names]):
+            with at(names[row]):
+                check_readable(spec, options, files[names[row]])
     return files
+
+
+def rehearsed(label: str, chunk: Chunk, output: Output) -> Chunk:
+    """Makes a set's first chunk now, and raises what saving its largest melodies would raise."""
+    sample = chunk.make()
+    saved = sample.melodies[: output.save]
+    for spec, options in output.formats:
+        assert spec.write
+        with at(label):
+            check_durations(spec, saved)
+            for row in most_at_risk(saved, saved.lengths.tolist()) if spec.read else ():
+                check_readable(spec, options, spec.load(spec.write)(saved[row], options))
+    return Chunk(chunk.count, partial(_already_made, sample))
+
+
+def _already_made(sample: Sample) -> Sample:
+    return sample

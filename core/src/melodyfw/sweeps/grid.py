@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from attrs import evolve
 
 from melodyfw.errors import UserError, at
+from melodyfw.files.locations import path_parts, without_folders
 from melodyfw.files.sources import BUILTIN, exists
 from melodyfw.runs.experiment import Experiment, split_label
 from melodyfw.runs.plan import Plan, make_plan
@@ -15,6 +16,7 @@ from melodyfw.runs.sampling import new_seed
 from melodyfw.runs.setup import Setup
 
 MOST_CELLS = 10_000
+_DEEPEST_PATH = 100
 
 
 class Cell(NamedTuple):
@@ -87,18 +89,23 @@ def _with(experiment: Experiment, name: str, value: Any) -> Experiment:
 
 
 def _texts(name: str, values: tuple[Any, ...]) -> list[str]:
-    """A path is cut to its last part, if that tells it from the others."""
-
-    def text(value: Any, short: bool) -> str:
-        if isinstance(value, list | tuple):
-            return " + ".join(text(one, short) for one in value) or "none"
-        if value == "":
-            return "none"
-        if name in ("corpus", "primer") and isinstance(value, str):
-            return Path(value).name if short and exists(value) else value.removeprefix(BUILTIN)
-        return str(value).lower() if isinstance(value, bool) else str(value)
-
-    for short in (True, False):
-        if len({*(texts := [text(value, short) for value in values])}) == len(values):
+    """A path is cut to its last part, or to as many as it takes to tell it from the others."""
+    for depth in range(1, _DEEPEST_PATH):
+        texts = [_text(name, value, depth) for value in values]
+        if len(set(texts)) == len(values):
             return texts
     raise UserError(f"The sweep gives {name} the same value twice.")
+
+
+def _text(name: str, value: Any, depth: int) -> str:
+    if isinstance(value, list | tuple):
+        return " + ".join(_text(name, one, depth) for one in value) or "none"
+    if value == "":
+        return "none"
+    if isinstance(value, bool):
+        return str(value).lower()
+    text = str(value)
+    if Path(text).is_absolute():
+        shortest = len(path_parts(without_folders(text)))
+        return "/".join(path_parts(text)[-max(depth, shortest) :])
+    return text.removeprefix(BUILTIN) if name in ("corpus", "primer") else text

@@ -1,7 +1,6 @@
 """Carries out a sweep's cells, and gathers their scores."""
 
 import shutil
-import tempfile
 from collections.abc import Iterable
 from contextlib import closing
 from functools import partial
@@ -11,6 +10,7 @@ from attrs import evolve
 
 from melodyfw.errors import at
 from melodyfw.files.cache import digest
+from melodyfw.files.chunks import read_manifest
 from melodyfw.files.output import replace_bytes, write_file
 from melodyfw.files.sources import is_run
 from melodyfw.runs import folder as writing
@@ -18,9 +18,10 @@ from melodyfw.runs.plan import Plan
 from melodyfw.runs.runner import carry_out, workers_of
 from melodyfw.runs.sampling import chunk_size
 from melodyfw.runs.setup import Setup
-from melodyfw.runs.stored import read_manifest
+from melodyfw.runs.stored import finished_manifest
+from melodyfw.scratch import scratch_folder
 from melodyfw.sweeps.grid import cells_of, settled
-from melodyfw.sweeps.stored import Sweep, open_sweep
+from melodyfw.sweeps.stored import Sweep
 from melodyfw.sweeps.tables import write_tables
 from melodyfw.workers.pool import Jobs, in_order
 from melodyfw.workers.progress import Progress, hushed
@@ -52,7 +53,7 @@ def execute(setup: Setup, excused: Iterable[str] = (), resumed: Path | None = No
             }
             _work({place: plan for place, plan in plans.items() if not _finished(place)}, jobs)
             write_tables(Sweep(folder, manifest))
-    return open_sweep(folder, setup.plugins)
+    return Sweep(folder, finished_manifest(folder, "sweep"), plugins=setup.plugins)
 
 
 def _finished(place: Path) -> bool:
@@ -90,7 +91,7 @@ def _is_small(plan: Plan) -> bool:
 
 
 def _files_of(name: str, plan: Plan) -> dict[str, bytes]:
-    with tempfile.TemporaryDirectory() as scratch, hushed(), at(name):
-        folder = carry_out(plan, Path(scratch), 1, inner=True)
+    with scratch_folder() as scratch, hushed(), at(name):
+        folder = carry_out(plan, scratch, 1, inner=True)
         paths = filter(Path.is_file, folder.rglob("*"))
         return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}

@@ -10,7 +10,7 @@ import numpy as np
 from attrs import field, frozen
 
 from melodyfw.runs.moments import Moments
-from melodyfw.runs.stored import Measure, Run, finished_manifest, open_run
+from melodyfw.runs.stored import Measure, Run, finished_manifest, open_run, open_unchecked
 
 
 class Row(NamedTuple):
@@ -61,14 +61,14 @@ class Sweep:
         return "seed" if any(len(one.rows) > 1 for one in self.conditions) else "melody"
 
     def run(self, row: Row) -> Run:
-        return open_run(row.folder, self.plugins)
+        return open_unchecked(row.folder, self.plugins)
 
     @cached_property
     def _read(self) -> tuple[list[Row], list[Measure]]:
         rows: dict[object, Row] = {}
         measures: dict[Measure, None] = {}
         for name, cell in self.manifest["cells"].items():
-            run = open_run(self.folder / "cells" / name)
+            run = open_unchecked(self.folder / "cells" / name)
             measures |= dict.fromkeys(run.measures)
             for label in run.labels:
                 found = {
@@ -132,4 +132,8 @@ def _over_seeds(rows: list[Row]) -> dict[str, Moments]:
 
 
 def open_sweep(folder: str | os.PathLike[str], plugins: Iterable[object] = ()) -> Sweep:
-    return Sweep(Path(folder), finished_manifest(folder, "sweep"), plugins=tuple(plugins))
+    """A finished sweep. It is an error if any of its runs has a missing or damaged chunk."""
+    manifest = finished_manifest(folder, "sweep")
+    for name in manifest["cells"]:
+        open_run(Path(folder, "cells", name))
+    return Sweep(Path(folder), manifest, plugins=tuple(plugins))

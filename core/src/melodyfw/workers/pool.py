@@ -1,19 +1,21 @@
 """Runs tasks in order, on other processes when that pays."""
 
+import atexit
 import os
 import pickle
 import signal
-import tempfile
 import threading
 import time
 import warnings
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
+from functools import cache
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 from melodyfw.errors import UserError
+from melodyfw.scratch import remove_abandoned, scratch_folder
 from melodyfw.workers.cluster import Cluster
 from melodyfw.workers.progress import Progress
 
@@ -66,8 +68,10 @@ def _on_processes(tasks: Sequence[Callable[[], T]], jobs: int | None) -> Generat
     from joblib import Parallel, cpu_count, delayed
 
     workers = max(min(jobs or cpu_count(), len(tasks)), 2)
-    parallel = Parallel(workers, return_as="generator", initializer=_serve_parent)
-    with tempfile.TemporaryDirectory(prefix="melodyfw-", ignore_cleanup_errors=True) as folder:
+    parallel = Parallel(
+        workers, return_as="generator", initializer=_serve_parent, temp_folder=_array_folder()
+    )
+    with scratch_folder() as folder:
         paths = [Path(folder, str(number)) for number in range(len(tasks))]
         finished = parallel(map(delayed(_spool), tasks, paths))
         try:
@@ -79,6 +83,14 @@ def _on_processes(tasks: Sequence[Callable[[], T]], jobs: int | None) -> Generat
         finally:
             with warnings.catch_warnings(action="ignore"):  # of tasks that were left undone
                 finished.close()
+
+
+@cache
+def _array_folder() -> str:
+    """Where joblib shares large arrays with its workers, which last as long as this process."""
+    lifetime = ExitStack()
+    atexit.register(lifetime.close)
+    return str(lifetime.enter_context(scratch_folder()))
 
 
 def _spool(task: Callable[[], object], path: Path) -> None:
@@ -100,6 +112,7 @@ def _serve_parent() -> None:
     def watch(parent: int) -> None:
         while os.getppid() == parent:
             time.sleep(1)
+        remove_abandoned()
         os._exit(1)
 
     _keep_freed_memory()

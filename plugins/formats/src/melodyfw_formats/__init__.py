@@ -2,7 +2,7 @@
 
 from melodyfw import Corpus, Format, MidiOptions, hookimpl
 from melodyfw_formats.named_corpora import collection_paths
-from melodyfw_formats.options import ScoreOptions, WavOptions
+from melodyfw_formats.options import LONGEST_WAV, ScoreOptions, WavOptions
 
 
 @hookimpl
@@ -72,6 +72,7 @@ def melodyfw_formats() -> list[Format]:
             suffixes=(".wav",),
             options=WavOptions,
             write="melodyfw_formats.wav:write",
+            longest_seconds=LONGEST_WAV,
         ),
     ]
 

@@ -4,6 +4,8 @@ from attrs import frozen
 
 from melodyfw import option
 
+LONGEST_WAV = 3600  # seconds
+
 
 @frozen
 class ScoreOptions:

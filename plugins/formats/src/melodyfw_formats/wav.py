@@ -3,7 +3,6 @@
 import io
 import shutil
 import subprocess
-import tempfile
 import wave
 from functools import lru_cache
 from pathlib import Path
@@ -11,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from melodyfw import QUARTER, Floats, Melody, UserError, midi_bytes, voiced_chords
-from melodyfw_formats.options import WavOptions
+from melodyfw.scratch import scratch_folder
+from melodyfw_formats.options import LONGEST_WAV, WavOptions
 
 RATE = 22_050
-LONGEST = 3600  # seconds
 _RELEASE = 0.12
 _HARMONICS = (1, 0.42, 0.2, 0.1, 0.04, 0.02)
 
@@ -22,7 +21,7 @@ _HARMONICS = (1, 0.42, 0.2, 0.1, 0.04, 0.02)
 def write(melody: Melody, options: WavOptions) -> bytes:
     chords, tick = voiced_chords(melody), 60 / (melody.tempo or 120) / QUARTER
     seconds = max([melody.end, *(note.end for note in chords)]) * tick
-    if seconds > LONGEST:
+    if seconds > LONGEST_WAV:
         raise UserError(f"It would last {seconds / 60:,.0f} minutes; the limit for WAV is 60.")
     if options.soundfont:
         return _fluidsynth(melody, Path(options.soundfont).expanduser().absolute())
@@ -59,7 +58,7 @@ def _fluidsynth(melody: Melody, font: Path) -> bytes:
     with font.open("rb") as file:
         if file.read(12)[8:] != b"sfbk":
             raise UserError(f"{font} is not a sound font.")
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         midi, audio = Path(folder, "in.mid"), Path(folder, "out.wav")
         midi.write_bytes(midi_bytes(melody))
         command = [program, "-n", "-i", "-q", "-g", "0.8", "-F", str(audio), str(font), str(midi)]

@@ -2,7 +2,6 @@
 
 import base64
 import re
-import shlex
 from contextlib import closing
 from itertools import islice
 from typing import Any
@@ -22,6 +21,7 @@ from melodyfw import (
     run_notes,
     sweep_tables,
 )
+from melodyfw.files.shell import command_line
 from melodyfw_reports import StatsOptions, sweeps
 from melodyfw_reports.comparison import compare
 from melodyfw_reports.page import exports, plots
@@ -135,7 +135,7 @@ def _page(result: Run | Sweep, **parts: Any) -> object:
     pages = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
     )
-    rerun = shlex.join(["melodyfw", "run", f"{folder.resolve().name}/experiment.toml"])
+    rerun = command_line(["melodyfw", "run", f"{folder.resolve().name}/experiment.toml"])
     page = pages.get_template("report.html").render(
         **parts, rerun=rerun, sweep=isinstance(result, Sweep)
     )
