@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 
 from melodyfw import QUARTER, Chord, Key, Melody, Meter, MeterChange
 from melodyfw.music.chords import QUALITIES
+from melodyfw.music.melody import KeyChange
+from melodyfw.music.modulation import with_key_changes
 from melodyfw.music.qualities import DEGREES, quality_name
 
 MODES = ["major", "minor", "dorian", "phrygian", "lydian", "mixolydian", "locrian"]
@@ -47,3 +49,13 @@ def lead_sheets(draw):
     changes = [change] * (change.onset < melody.end and change.meter != melody.meter)
     name = draw(st.sampled_from(["Air", "=1+1", "Bourrée <&> 100% \\o", 'a, "b"; #2', "茉莉花"]))
     return evolve(melody, name=name, chords=tuple(chords), meter_changes=tuple(changes))
+
+
+@st.composite
+def modulating(draw, melodies=melodies()):  # noqa: B008
+    """With up to three changes of key, each on a sixteenth or where a note begins."""
+    melody = draw(melodies)
+    sixteenths = range(0, melody.end, QUARTER // 4)
+    times = st.sampled_from([*sixteenths, *(note.onset for note in melody.notes)])
+    onsets = sorted({0, *draw(st.lists(times, max_size=3))})
+    return with_key_changes(melody, [KeyChange(draw(keys), onset) for onset in onsets])

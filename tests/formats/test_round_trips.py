@@ -11,7 +11,7 @@ from hypothesis import given, settings
 import melodyfw
 from melodyfw import QUARTER, File, Format
 from melodyfw.plugins.registry import Registry
-from tests.strategies import lead_sheets, melodies
+from tests.strategies import lead_sheets, modulating
 
 FORMATS = {spec.name: spec for spec in Registry().all(Format)}
 
@@ -29,6 +29,16 @@ def test_write_then_read_keeps_everything(name, melody):
     assert evolve(back, source="") == melody
 
 
+@pytest.mark.parametrize("name", ["text"])
+@given(melody=modulating(lead_sheets()))
+def test_write_then_read_keeps_changes_of_key(name, melody):
+    spec = FORMATS[name]
+    [back] = spec.load(spec.read)(File(written(name, melody)), spec.options())
+    assert back.notes == melody.notes
+    for note in melody.notes:
+        assert back.key_at(note.onset) == melody.key_at(note.onset)
+
+
 @pytest.mark.parametrize("suffix", ["abc", "csv", "json", "txt"])
 def test_a_book_keeps_its_tunes_apart(suffix):
     tunes = [*melodyfw.read("folk"), evolve(melodyfw.read("minuet")[0], meter=None, tempo=None)]
@@ -42,7 +52,7 @@ def from_first_note(notes):
 
 
 @settings(max_examples=25)
-@given(melodies())
+@given(modulating())
 def test_music21_opens_our_musicxml(melody):
     score = music21.converter.parseData(written("musicxml", melody).decode()).stripTies()
     notes = [
@@ -53,7 +63,7 @@ def test_music21_opens_our_musicxml(melody):
 
 
 @pytest.mark.skipif(not shutil.which("abc2midi"), reason="needs the abc2midi program")
-@given(melody=melodies())
+@given(melody=modulating())
 def test_abc2midi_plays_our_abc(melody):
     Path("a.abc").write_bytes(written("abc", melody))
     subprocess.run(["abc2midi", "a.abc", "-o", "a.mid"], check=True, capture_output=True)

@@ -25,7 +25,10 @@ def harmony(name: str) -> str:
         degrees: list[str] = []
     else:
         quality, degrees = _kind_and_degrees(symbol.degrees)
-    kind = tag(f'kind text="{quality}"', _KIND_OF[quality])
+    opening = f'kind text="{quality}"'
+    if quality == "mmaj7" and degrees:  # given this text, MuseScore would print no degrees
+        opening = "kind"
+    kind = tag(opening, _KIND_OF[quality])
     return tag("harmony", _tone("root", symbol.root), kind, bass, *degrees)
 
 
@@ -41,6 +44,8 @@ def _kind_and_degrees(wanted: frozenset[str]) -> tuple[str, list[str]]:
     quality = parts.stem or parts.suspension
     if quality not in _KIND_OF:  # the standard has no extensions of mmaj7 and dim7
         quality = quality.rstrip("139") + "7"
+    if quality == "7" and parts.altered[:2] == ("b5", "#5"):  # or music21 keeps one fifth only
+        quality = "7#5"
     present = set(parse_chord(f"C{quality}").degrees)
     elements = []
     if parts.stem and parts.suspension:
