@@ -97,6 +97,11 @@ def test_changes_of_key_are_written():
     ]
 
 
+def test_notes_before_a_change_of_key_in_their_bar_are_right_under_either_signature():
+    line = "[key: F] Bb4:1 F4:1 G4:1 [key: G] D4:1"
+    assert bars_in_abc(line, meter="4/4") == "_B2 =F2 G2 [K:Gmaj] D2"
+
+
 def check_verovios_times(melody):
     toolkit = verovio.toolkit()
     toolkit.loadData(musicxml.write(melody).decode())

@@ -134,7 +134,9 @@ def _mark_accidentals(heads: list[Head], key: Key | None) -> None:
     """Right for readers who carry an accidental to other octaves, and for those who do not.
 
     Readers also differ on whether one outlasts a tie or a change of key. None stands for that.
+    Verovio prints a change of key at the start of its bar, so notes must be right under both keys.
     """
+    new_keys = [head.new_key for head in heads if head.new_key]
     by_letter: dict[str, int | None] = {}
     by_octave: dict[tuple[str, int], int | None] = {}
     for head in heads:
@@ -147,6 +149,8 @@ def _mark_accidentals(heads: list[Head], key: Key | None) -> None:
         letter, sharps, octave = head.spelling
         in_key = _signature_sharps(letter, key)
         in_force = {by_letter.get(letter, in_key), by_octave.get((letter, octave), in_key)}
+        if (letter, octave) not in by_octave:
+            in_force.update(_signature_sharps(letter, new_key) for new_key in new_keys)
         head.accidental = in_force != {sharps}
         if head.accidental and head.tied_back:
             by_letter[letter] = None

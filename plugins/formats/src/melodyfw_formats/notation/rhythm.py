@@ -8,13 +8,14 @@ parts. Times are ticks from the bar line.
 from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
-from math import lcm
+from math import gcd, lcm
 from typing import NamedTuple
 
 from melodyfw import QUARTER, Meter
 
 _WHOLE_NOTE = Fraction(4)
 _DOT = Fraction(3, 2)
+_ODD_PART_OF_QUARTER = QUARTER // gcd(QUARTER, 2 ** QUARTER.bit_length())
 _DOTTED_QUARTER = 3 * QUARTER // 2
 
 
@@ -25,24 +26,18 @@ class Value(NamedTuple):
     dotted: bool
     actual: int
     normal: int
+    ticks: int
+    """How long it sounds."""
 
     @property
     def written(self) -> Fraction:
         """Quarter notes, as they look without the tuplet."""
         return self.base * _DOT if self.dotted else self.base
 
-    @property
-    def ticks(self) -> int:
-        """How long it sounds."""
-        return int(self.written * QUARTER * self.normal / self.actual)
-
 
 def tuplet_number(time: int) -> int:
     """3 for a time that only triplets reach, 5 for quintuplets, and 1 for a plain time."""
-    denominator = Fraction(time, QUARTER).denominator
-    while denominator % 2 == 0:
-        denominator //= 2
-    return denominator
+    return _ODD_PART_OF_QUARTER // gcd(time, _ODD_PART_OF_QUARTER)
 
 
 @lru_cache(maxsize=1024)
@@ -55,8 +50,10 @@ def values_of(ticks: int, actual: int = 1) -> tuple[Value, ...]:
     while left:
         while base > left:
             base /= 2
-        values.append(Value(base, left >= base * _DOT, actual, normal))
-        left -= values[-1].written
+        dotted = left >= base * _DOT
+        written = base * _DOT if dotted else base
+        values.append(Value(base, dotted, actual, normal, int(written * QUARTER * normal / actual)))
+        left -= written
     return tuple(values)
 
 
@@ -86,6 +83,7 @@ def _division_around(start: int, end: int, meter: Meter) -> list[int]:
         edges = _parts(*holding[0], meter)
 
 
+@lru_cache(maxsize=1024)
 def beam_group(time: int, meter: Meter) -> int:
     """The start of the beat that holds a time. Beats shorter than a quarter are beamed together."""
     longest = meter.beat if meter.beat >= QUARTER else _DOTTED_QUARTER
@@ -137,6 +135,8 @@ def tuplet_spans(times: list[int], meter: Meter) -> list[tuple[int, int, int]]:
 
     The first of the times must be plain.
     """
+    if all(time % _ODD_PART_OF_QUARTER == 0 for time in times):
+        return []
     plain = [place for place, time in enumerate(times[:-1]) if tuplet_number(time) == 1]
     plain.append(len(times) - 1)  # a change of metre may cut a bar short within a tuplet
     spans = []
