@@ -48,7 +48,7 @@ def split_bars(text: str) -> list[list[str]]:
     if set(words[1::2]) != {"-"} or "-" in chords or words[-1] == "-":
         raise UserError(
             f"In {excerpt(text)}, a dash may part chords or hold one. Put a dash between all "
-            "chords or none, hold a chord with %, and mark bars with |."
+            "chords or none. Hold with %, and mark bars with |."
         )
     return [[chord] for chord in chords]
 
