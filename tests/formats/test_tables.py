@@ -2,9 +2,12 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 import melodyfw
-from melodyfw import UserError
+from melodyfw import File, UserError
+from melodyfw_formats.tables import csv_files
 
 
 def read(name, text):
@@ -117,3 +120,11 @@ def test_a_large_table_is_read_whole_in_little_memory():
     ends = melodies.by_melody(melodies.onsets + melodies.durations).last()
     assert ends.tolist() == [(size + 1) * melodyfw.QUARTER // 2 for size in lengths]
     assert peak < 20 * Path("a.csv").stat().st_size
+
+
+@given(st.from_regex(r"[0-9]{1,4}\.[0-9]{5,20}", fullmatch=True))
+@example("0.33333")
+@example("0.003125")
+def test_precise_times_are_read_as_typed_notes_read_them(text):
+    [melody] = csv_files.read(File(f"pitch,onset,duration\n60,{text},1".encode()))
+    assert melody.notes[0].onset == melodyfw.parse_ticks(text)

@@ -13,6 +13,8 @@ from melodyfw_formats.tables.columns import BLANK, INVALID, Table
 
 _REST = -3
 _WITH_EXPONENT = re.compile(r"\d{1,9}([.,]\d+)?[eE][+-]?\d\d?")
+_PRECISE_DECIMAL = re.compile(r"(\d{1,9})[.,](\d{5,20})")
+"""Finer than a tick, so it needs none of `parse_ticks`'s slow search for a rounded fraction."""
 _MIDI_NUMBER = re.compile(r"(\d{1,9})(?:[.,]0*)?")
 
 
@@ -100,6 +102,11 @@ def _refuse_time(table: Table, column: str, row: int) -> None:
 def _ticks(text: str) -> int:
     if text.isdecimal() and len(text) <= 9:
         return int(text) * QUARTER
+    precise = _PRECISE_DECIMAL.fullmatch(text)
+    if precise:
+        whole, decimals = precise.groups()
+        scale: int = 10 ** len(decimals)
+        return round(int(whole + decimals) * QUARTER / scale)
     if _WITH_EXPONENT.fullmatch(text):
         text = f"{float(text.replace(',', '.')):.12f}"
     return parse_ticks(text.removeprefix("+"))
