@@ -6,10 +6,13 @@ import re
 import pytest
 
 import melodyfw
+from melodyfw import QUARTER, Key, KeyChange
 from tests.conftest import ROOT
 
 CASES = ROOT / "tests/cases"
 EXPECTED = json.loads((CASES / "expected.json").read_text())
+MORE_CASES = ROOT / "tests/more-cases"
+MORE_EXPECTED = json.loads((MORE_CASES / "expected.json").read_text())
 CAUSES = {
     "no ticks per quarter": "no ticks per quarter",
     "timed in frames, not beats": "frames, not beats",
@@ -26,6 +29,25 @@ def test_cases(name):
         [found] = map(melodyfw.plain_data, reading.melodies)
         found["chords"] = [chord["name"] for chord in found["chords"]]
         assert {field: found[field] for field in expected} == expected
+
+
+@pytest.mark.parametrize("name", MORE_EXPECTED)
+def test_more_cases(name):
+    [found] = map(melodyfw.plain_data, melodyfw.read(MORE_CASES / name))
+    found["chords"] = [chord["name"] for chord in found["chords"]]
+    found["chord_count"] = len(found["chords"])
+    expected = {field: value for field, value in MORE_EXPECTED[name].items() if field != "note"}
+    assert {field: found[field] for field in expected} == expected
+
+
+def test_criteria_use_the_key_in_force():
+    tunes = melodyfw.read(MORE_CASES / "ends-in-new-key.abc")
+    assert (str(tunes[0].key), str(tunes[0].key_at(tunes[0].end))) == ("G major", "D major")
+    assert melodyfw.measure(tunes, enable="tonic")["tonic"].tolist() == [1]
+    modulating = melodyfw.parse_notes(
+        "F4:4 G4:4 F#4:1 F4:1", key="C", key_changes=(KeyChange(Key.parse("G"), 8 * QUARTER),)
+    )
+    assert melodyfw.measure(modulating, enable="in-scale")["in-scale"].tolist() == [0.75]
 
 
 def test_the_midi_suite(data):

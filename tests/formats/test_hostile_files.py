@@ -37,7 +37,7 @@ def mutated(data, rng):
         place, other = rng.randrange(len(data) + 1), rng.randrange(len(data) + 1)
         noise = [
             bytes([rng.randrange(256)]),
-            bytes([rng.choice(b'0129|:[](){}"/,-\n\xff')]) * rng.choice([1, 1, 6]),
+            bytes([rng.choice(b'0129|:[](){}"/,-!&>\n\xff')]) * rng.choice([1, 1, 6]),
         ]
         data[place : place + rng.choice([0, 1, 1, 4])] = rng.choice(
             [*noise, data[other : other + 9], b""]
@@ -53,7 +53,7 @@ def test_mutated_files(suffix, count):
     [ours] = melodyfw.convert(melodyfw.read("folk")[14], f"seed.{suffix}")
     cases = [
         path.read_bytes()
-        for path in sorted(ROOT.glob(f"tests/cases/*.{suffix}"))
+        for path in sorted(ROOT.glob(f"tests/*cases/*.{suffix}"))
         if path.stem != "expected"
     ]
     seeds, rng = [ours.read_bytes()] * 3 + cases, random.Random(0)

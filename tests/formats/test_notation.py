@@ -48,7 +48,10 @@ def test_repeats(body, played):
         ("C2|\n\nA fine tune, from Ed.", "C4:2"),
         ("C2|]\nWords by Fred", "C4:2"),
         ("C2|\nH:made up\nw:a b\n\nD2|", "C4:2 | D4:2"),
-        ("[K:F phr]G2|[K:C octave=-1]G2|G2", "F#4:2 | G3:2 | G3:2"),
+        (
+            "[K:F phr]G2|[K:C octave=-1]G2|G2",
+            "[key: F phrygian] Gb4:2 | [key: C major] G3:2 | G3:2",
+        ),
         ('"D/f+"C"Cd"D|"(A7)""Fa"E2', "[D/F#] C4:1 [Cdim] D4:1 | [A7] E4:2"),
     ],
 )
@@ -75,10 +78,10 @@ def test_voices():
 
 def test_one_bad_tune_costs_only_itself():
     Path("b.abc").write_text(
-        "L:1/4\n\nX:1\nK:C\nC|\n\nX:2\nK:C\nC^|\n\nX:3\nT:Caf\\'e\nQ:3/8=60\nK:C\nD|"
+        "L:1/4\n\nX:1\nK:C\nC|\n\nX:2\nK:C\nC,,,,,,|\n\nX:3\nT:Caf\\'e\nQ:3/8=60\nK:C\nD|"
     )
     reading = melodyfw.inspect("b.abc")
-    assert reading.skipped == (("b.abc, X:2", "Line 9: '^' has no meaning there in ABC."),)
+    assert reading.skipped == (("b.abc, X:2", "Line 9: 'C,,,,,,' is outside MIDI's range."),)
     assert [(tune.name, tune.tempo, tune.end) for tune in reading.melodies][1] == (
         "Café",
         90,

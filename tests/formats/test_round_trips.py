@@ -29,7 +29,7 @@ def test_write_then_read_keeps_everything(name, melody):
     assert evolve(back, source="") == melody
 
 
-@pytest.mark.parametrize("name", ["text"])
+@pytest.mark.parametrize("name", ["text", "abc", "musicxml", "midi"])
 @given(melody=modulating(lead_sheets()))
 def test_write_then_read_keeps_changes_of_key(name, melody):
     spec = FORMATS[name]

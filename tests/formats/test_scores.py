@@ -1,9 +1,12 @@
 """MusicXML and kern as notation programs and editions write them."""
 
+import zipfile
+
 import pytest
 
-from melodyfw import File, format_notes
-from melodyfw_formats import kern
+import melodyfw
+from melodyfw import File, format_notes, pitch_name
+from melodyfw_formats.kern import read as kern
 from melodyfw_formats.musicxml import read
 from melodyfw_formats.options import ScoreOptions
 
@@ -80,15 +83,6 @@ def test_a_tie_into_the_first_ending_only():
     assert [held // 10080 for _, _, held in score(Flute=bars).notes] == [4, 2, 2]
 
 
-@pytest.mark.parametrize(
-    ("value", "alter", "name"), [(11, 1, "C7"), (13, -1, "C7"), (5, 1, "C7#5"), (9, -1, "C7b9")]
-)
-def test_altered_degrees(value, alter, name):
-    degree = f"<degree><degree-value>{value}</degree-value><degree-alter>{alter}</degree-alter><degree-type>alter</degree-type></degree>"
-    melody = score(Voice=[chord("C", "dominant", degree) + note("C5")])
-    assert (melody.chords[0].name, bool(melody.repairs)) == (name, name == "C7")
-
-
 def test_a_voice_that_crosses_staves_and_a_bassoon():
     crossing = note("C5", 256, "<voice>1</voice><staff>1</staff>") + note(
         "A3", 256, "<voice>1</voice><staff>2</staff>"
@@ -132,3 +126,80 @@ def test_kerns_named_key_outlasts_its_signature():
     assert str(melody.key) == "D minor"
     [melody] = kern.read(File(b"**kern\n*k[]\n*a:\n4a\n=\n*k[f#]\n1e\n*-"), ScoreOptions())
     assert str(melody.key) == "E minor"
+
+
+def direction(inside="", sound=""):
+    return f"<direction><direction-type>{inside}</direction-type><sound {sound}/></direction>"
+
+
+def words(text):
+    return direction(f"<words>{text}</words>")
+
+
+def letters(melody):
+    return "".join(pitch_name(pitch)[0] for pitch in melody.pitches)
+
+
+@pytest.mark.parametrize(
+    ("segno", "to_coda", "jump", "coda"),
+    [
+        (direction("<segno/>"), words("To Coda"), words("D.S. al Coda"), words("Coda")),
+        (direction("<segno/>"), direction("<coda/>"), words("D.S."), direction("<coda/>")),
+        (
+            direction(sound='segno="a"'),
+            direction("<coda/>", 'tocoda="b"'),
+            direction("<segno/>", 'dalsegno="a"'),
+            direction(sound='coda="b"'),
+        ),
+        (words("\U0001d10b"), words("To \ue048"), words("Dal Segno al \ue048"), words("\ue048")),
+    ],
+)
+def test_dal_segno_al_coda_above_another_part(segno, to_coda, jump, coda):
+    plain = [note(name) for name in ("C5", "D5", "E5", "F5", "G5")]
+    marked = [plain[0], segno + plain[1], plain[2] + to_coda, plain[3] + jump, coda + plain[4]]
+    assert letters(score(Flute=marked, Voice=plain)) == "CDEFDEG"
+
+
+def test_lyrics_mark_the_sung_part_but_figures_do_not():
+    def under(text):
+        return [note("E4", more=f"<lyric><text>{text}</text></lyric>")]
+
+    assert letters(score(Flute=[note("C6")], Other=under("la"))) == "E"
+    assert letters(score(Flute=[note("C6")], Other=under("6/5"))) == "C"
+    assert letters(score(Flute=[note("C6")], Other=under("V7"))) == "C"
+    assert letters(score(Piano=[note("C6")], Choir=[note("E4")])) == "E"
+
+
+def test_a_change_of_key_and_of_transposition():
+    key = "<attributes><key><fifths>{}</fifths><mode>minor</mode></key>{}</attributes>"
+    down = "<transpose><chromatic>-2</chromatic></transpose>"
+    melody = score(
+        Clarinet=[key.format(0, "") + note("A4"), note("A4"), key.format(1, down) + note("E5")]
+    )
+    assert format_notes(melody) == "[key: A minor] A4:2 | A4:2 | [key: D minor] D5:2"
+
+
+def test_a_timewise_score():
+    bars = "".join(
+        f'<measure><part id="a">{note(high, 1)}</part><part id="b">{note(low, 1)}</part></measure>'
+        for high, low in (("C5", "E3"), ("D5", "F3"))
+    )
+    [melody] = read.read(File(f"<score-timewise>{bars}</score-timewise>".encode()), ScoreOptions())
+    assert format_notes(melody) == "C5:1 D5:1"
+
+
+@pytest.mark.parametrize("container", ["<container", '<a><rootfile full-path="gone.xml"/></a>', ""])
+def test_a_broken_container(container):
+    text = f"<score-partwise><part><measure>{note('C5', 1)}</measure></part></score-partwise>"
+    with zipfile.ZipFile("a.mxl", "w") as archive:
+        archive.writestr("META-INF/container.xml", container)
+        archive.writestr("__MACOSX/._a.xml", "")
+        archive.writestr("a.xml", text)
+    assert melodyfw.read("a.mxl")[0].pitches == [72]
+
+
+def test_kerns_da_capo_and_lyrics():
+    lines = ["**kern,**text,**kern", "2c,la,2gg", "!LO:TX:a:t=Fine,!,!", "=||,=||,=||", "2d,lo,2aa"]
+    lines += ["!!LO:TX:t=D.C.", "==,==,==", "*-,*-,*-"]
+    [melody] = kern.read(File("\n".join(lines).replace(",", "\t").encode()), ScoreOptions())
+    assert letters(melody) == "CDC"

@@ -52,7 +52,7 @@ from melodyfw.music.chords import NO_CHORD, Chord, Progression, chord_name, name
 from melodyfw.music.excerpts import endings, first_downbeats
 from melodyfw.music.families import families
 from melodyfw.music.key import Key
-from melodyfw.music.keyfinding import estimate_keys, with_signature
+from melodyfw.music.keyfinding import estimate_keys
 from melodyfw.music.melody import Header, KeyChange, Melody, MeterChange, Note
 from melodyfw.music.passages import Passages
 from melodyfw.music.pitch import fifths_of, parse_pitch, pitch_class, pitch_name, spell, spelling_of
@@ -259,6 +259,5 @@ __all__ = [
     "voiced_chords",
     "whereabouts",
     "with_bars",
-    "with_signature",
     "witten_bell",
 ]

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from math import inf
 from typing import NamedTuple
 
-import numpy as np
 from attrs import evolve
 
 from melodyfw.files.repairs import doubtful
@@ -23,8 +22,9 @@ STATED = inf
 
 # Each church mode is scored as the major or minor key on its tonic.
 _CHURCH_MODES = {"mixolydian": "major", "dorian": "minor"}
-_CHURCH_MODE_COST = 3.0  # in nats; see the figures on keys in docs/measurements.md
+_CHURCH_MODE_COST = 2.0  # in nats, like the trusts
 _LEAST_SHARE_OF_MODE = 0.75  # of the notes that could tell the church mode from its plain key
+_FINAL_BASS_BONUS = 3.0  # about nine pieces in ten end with the tonic in the bass
 
 
 class Signature(NamedTuple):
@@ -38,28 +38,33 @@ class Signature(NamedTuple):
     """Gained on top of that by the very key that is written."""
 
 
-def weigh_signatures(melody: Melody, signatures: Sequence[Signature]) -> Melody:
+def weigh_signatures(
+    melody: Melody, signatures: Sequence[Signature], final_bass: int | None = None
+) -> Melody:
     """Gives a melody its keys, by weighing each signature against the notes and chords under it.
 
     The signatures are in order of time. One that returns is weighed once, on all its passages.
+    `final_bass` is the lowest pitch under the melody's end, if it is accompanied.
     """
     changes = [KeyChange(signature.key, signature.onset) for signature in signatures]
     written = with_key_changes(melody, changes)
     in_use = {written.key, *(key for key, _ in written.key_changes)}
     doubted = {one.key: one for one in signatures if one.trust != STATED and one.key in in_use}
-    meant = {key: _likeliest(_passages_in(written, key), one) for key, one in doubted.items()}
-    estimated = any(key != meant[key] or not one.trust_in_mode for key, one in doubted.items())
-    if not estimated:
+    meant = {}
+    for key, signature in doubted.items():
+        bass = final_bass if key == written.key_at(written.end) else None
+        meant[key] = _likeliest(_passages_in(written, key), signature, bass)
+    if all(key == meant[key] and one.trust_in_mode for key, one in doubted.items()):
         return written
 
-    repairs = tuple(
-        doubtful(f"overruled the key signature, which says {key}, for {found}")
-        for key, found in meant.items()
-        if found.signature != key.signature
-    )
+    repairs = list(melody.repairs)
+    for key, found in meant.items():
+        if found.signature != key.signature:
+            repair = f"overruled the key signature, which says {key}, for {found}"
+            # No sharps or flats is what programs write when they are told nothing.
+            repairs.append(doubtful(repair) if key.signature else repair)
     changes = [KeyChange(meant.get(key, key), onset) for key, onset in changes]
-    melody = with_key_changes(melody, changes)
-    return evolve(melody, key_estimated=True, repairs=melody.repairs + repairs)
+    return evolve(with_key_changes(melody, changes), key_estimated=True, repairs=tuple(repairs))
 
 
 def _passages_in(melody: Melody, key: Key) -> Melodies:
@@ -71,31 +76,34 @@ def _passages_in(melody: Melody, key: Key) -> Melodies:
     return Melodies.of(melody)
 
 
-def _likeliest(passages: Melodies, signature: Signature) -> Key:
-    scores = key_scores(passages)[0].tolist()
+def _likeliest(passages: Melodies, signature: Signature, final_bass: int | None) -> Key:
     sharps = signature.key.signature
-
-    def score_of(key: Key) -> float:
-        return float(scores[key.tonic + 12 * (_CHURCH_MODES.get(key.mode, key.mode) == "minor")])
-
-    candidates: dict[Key, float] = {}
+    scores = dict(zip(KEYS, key_scores(passages)[0].tolist(), strict=True))
     for mode in ("major", "minor"):
         key = Key.from_signature(sharps, mode)
-        candidates[key] = score_of(key) + signature.trust
-        if key == signature.key:
-            candidates[key] += signature.trust_in_mode
-    best = KEYS[int(np.argmax(scores))]
-    candidates.setdefault(best, score_of(best))
+        scores[key] = scores.pop(key) + signature.trust  # the pop gives it this spelling
+    scores[signature.key] += signature.trust_in_mode
     for mode, plain_mode in _CHURCH_MODES.items():
         key = Key.from_signature(sharps, mode)
-        if Key(key.tonic, plain_mode) == best and _keeps_to_mode(passages, key, best):
-            candidates[key] = score_of(key) + signature.trust - _CHURCH_MODE_COST
-    return max(candidates, key=candidates.__getitem__)
+        if passages.pitches[-1] % 12 == key.tonic:
+            scores[key] = _modal_score(passages, key, plain_mode) + signature.trust
+    for key in scores:
+        if final_bass is not None and key.tonic == final_bass % 12:
+            scores[key] += _FINAL_BASS_BONUS
+    return max(scores, key=scores.__getitem__)
 
 
-def _keeps_to_mode(passages: Melodies, modal: Key, plain: Key) -> bool:
-    """Whether the notes use the mode's own degree: mixolydian's seventh, or dorian's sixth."""
-    counts = np.bincount(passages.pitches % 12, minlength=12)
+def _modal_score(passages: Melodies, modal: Key, plain_mode: str) -> float:
+    """The score of the major or minor key on its tonic, with the mode's own degree altered to suit.
+
+    That degree is mixolydian's flat seventh or dorian's sharp sixth. The notes must mostly use it.
+    """
+    plain = Key(modal.tonic, plain_mode)
     [own] = set(modal.scale) - set(plain.scale)
     [other] = set(plain.scale) - set(modal.scale)
-    return bool(counts[own] > _LEAST_SHARE_OF_MODE * (counts[own] + counts[other]))
+    is_own = passages.pitches % 12 == own
+    is_other = passages.pitches % 12 == other
+    if is_own.sum() <= _LEAST_SHARE_OF_MODE * (is_own | is_other).sum():
+        return -inf
+    altered = evolve(passages, pitches=passages.pitches + is_own * (other - own))
+    return float(key_scores(altered)[0, KEYS.index(plain)]) - _CHURCH_MODE_COST

@@ -9,7 +9,8 @@ from attrs import evolve
 from melodyfw.music.bars import bars_of
 from melodyfw.music.batch import Melodies
 from melodyfw.music.chords import Chord
-from melodyfw.music.melody import Melody
+from melodyfw.music.melody import KeyChange, Melody
+from melodyfw.music.modulation import with_key_changes
 from melodyfw.music.ragged import Ints
 
 
@@ -39,7 +40,7 @@ def excerpts_of(tune: Melody, length: int | None, bars: int | None) -> Iterator[
             chords = [
                 Chord(name, max(at - start, 0)) for name, at in tune.chords[sounding:] if at < end
             ]
-            yield evolve(
+            excerpt = evolve(
                 tune,
                 notes=[
                     (pitch, at - start, min(duration, end - at)) for pitch, at, duration in notes
@@ -49,7 +50,17 @@ def excerpts_of(tune: Melody, length: int | None, bars: int | None) -> Iterator[
                 closing_rest=0,
                 name=f"{tune.name}, from bar {number}",
             )
+            yield with_key_changes(excerpt, _keys_from(tune, start))
             free = end
+
+
+def _keys_from(tune: Melody, start: int) -> list[KeyChange]:
+    """The key in force at `start` and those after it, timed from there. Empty if it has one key."""
+    opening = tune.key_at(start)
+    if not opening or not tune.key_changes:
+        return []
+    later = [KeyChange(key, onset - start) for key, onset in tune.key_changes if onset > start]
+    return [KeyChange(opening, 0), *later]
 
 
 def endings(melodies: Melodies, length: int) -> Melodies:

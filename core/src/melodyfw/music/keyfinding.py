@@ -17,7 +17,6 @@ from attrs import evolve
 from melodyfw.music.batch import Melodies
 from melodyfw.music.chords import NO_CHORD, Chord, parse_chord
 from melodyfw.music.key import Key
-from melodyfw.music.melody import Melody
 from melodyfw.music.pitch import pitch_class
 from melodyfw.music.ragged import Array, Floats
 
@@ -123,22 +122,6 @@ def key_of_chords(chords: Sequence[Chord]) -> Key | None:
         return frame - 1.2 * foreign / len(symbols)
 
     return max(KEYS, key=fit)
-
-
-def with_signature(melody: Melody, written: Key, trust: float, trust_in_mode: float) -> Melody:
-    """Weighs a key signature against the notes.
-
-    Both keys with that signature gain `trust`, in nats, and the written one `trust_in_mode` more.
-    """
-    [scores], keys = key_scores(Melodies.of(melody)), list(KEYS)
-    for mode in ("major", "minor"):
-        key = Key.from_signature(written.signature, mode)
-        keys[place := KEYS.index(key)] = key
-        scores[place] += trust + trust_in_mode * (key == written)
-    key = keys[scores.argmax()]
-    overruled = (f"overruled the key signature, which says {written}, for {key}",)
-    repairs = melody.repairs + overruled * (key.signature != written.signature)
-    return evolve(melody, key=key, key_estimated=True, repairs=repairs)
 
 
 def with_keys(melodies: Melodies) -> Melodies:

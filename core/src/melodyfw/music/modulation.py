@@ -40,21 +40,27 @@ def with_key_changes(melody: Melody, keys: Sequence[KeyChange]) -> Melody:
     return evolve(melody, key=main, key_changes=tuple(changes))
 
 
-def tonics_in_force(melodies: Melodies) -> Ints:
-    """For each note, the pitch class of the tonic when it begins, or `NO_KEY`."""
-    return _in_force(melodies, "tonic", NO_KEY)
+def final_tonics(melodies: Melodies) -> Ints:
+    """For each melody, the pitch class of the tonic at its last note, or `NO_KEY`."""
+    tonics = melodies.each(lambda header: header.key.tonic if header.key else NO_KEY)
+    for row in _modulating(melodies):
+        melody = melodies[row]
+        key = melody.key_at(melody.notes[-1].onset) if melody.notes else None
+        tonics[row] = key.tonic if key else NO_KEY
+    return tonics
 
 
 def signatures_in_force(melodies: Melodies) -> Ints:
     """For each note, the sharps (negative for flats) in the signature then. 0 with no key."""
-    return _in_force(melodies, "signature", 0)
-
-
-def _in_force(melodies: Melodies, attribute: str, default: int) -> Ints:
-    of_main_keys = melodies.each(lambda header: getattr(header.key, attribute, default))
-    values = np.repeat(of_main_keys.astype(np.int64), melodies.lengths)
-    for row in np.flatnonzero(melodies.each(lambda header: bool(header.key_changes))):
+    of_main_keys = melodies.each(lambda header: header.key.signature if header.key else 0)
+    signatures = np.repeat(of_main_keys, melodies.lengths)
+    for row in _modulating(melodies):
         notes = slice(melodies.offsets[row], melodies.offsets[row + 1])
         for key, onset in melodies.headers[melodies.header_index[row]].key_changes:
-            values[notes][melodies.onsets[notes] >= onset] = getattr(key, attribute)
-    return values
+            signatures[notes][melodies.onsets[notes] >= onset] = key.signature
+    return signatures
+
+
+def _modulating(melodies: Melodies) -> list[int]:
+    changes_key = melodies.each(lambda header: bool(header.key_changes))
+    return [int(row) for row in np.flatnonzero(changes_key)]

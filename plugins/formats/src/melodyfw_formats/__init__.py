@@ -38,7 +38,7 @@ def melodyfw_formats() -> list[Format]:
             "Humdrum kern.",
             suffixes=(".krn", ".kern"),
             options=ScoreOptions,
-            read="melodyfw_formats.kern:read",
+            read="melodyfw_formats.kern.read:read",
         ),
         Format(
             "csv",

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from melodyfw import QUARTER, Floats, Ints, Melodies, call_compiled
+from melodyfw import QUARTER, Floats, Ints, Key, Melodies, call_compiled
 from melodyfw.compiling import kernel
+from melodyfw.music.modulation import signatures_in_force
 
 _RANGE, _USED, _ENTROPY, _IN_SCALE = range(4)
 _STEP = QUARTER // 24
@@ -75,9 +76,15 @@ def scale_consistency(melodies: Melodies, options: object = None) -> Floats:
 
 
 def in_scale(melodies: Melodies, options: object = None) -> Floats:
-    """In the melody's own key, by its signature; a minor key is the natural minor."""
+    """The share of notes in the key in force, by its signature; minor is the natural minor."""
     majors = melodies.each(lambda header: header.key.signature * 7 % 12 if header.key else -1)
-    return np.where(majors >= 0, _counted(melodies, True, _IN_SCALE, majors.astype(int)), np.nan)
+    shares = _counted(melodies, True, _IN_SCALE, majors.astype(int))
+    modulating = np.flatnonzero(melodies.each(lambda header: bool(header.key_changes)))
+    if len(modulating):
+        some = melodies[modulating]
+        steps = (some.pitches - 7 * signatures_in_force(some)) % 12
+        shares[modulating] = some.by_melody(steps).mean_of(np.isin(steps, Key(0).steps))
+    return np.where(majors >= 0, shares, np.nan)
 
 
 @kernel

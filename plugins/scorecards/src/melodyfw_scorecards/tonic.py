@@ -6,6 +6,7 @@ import numpy as np
 from attrs import frozen
 
 from melodyfw import Blame, Criterion, Floats, Ints, Melodies, hookimpl, option
+from melodyfw.music.modulation import final_tonics
 
 C_SHARP, D, F_SHARP, G, A = 1, 2, 6, 7, 9
 
@@ -18,11 +19,11 @@ class Tonic:
 
 
 def tonic(melodies: Melodies, options: Tonic) -> Floats:
-    """1 if the last note is the tonic, in any octave, and otherwise 0."""
+    """1 if the last note is the tonic of the key then in force, in any octave, and otherwise 0."""
     if options.rule == "paper":
         tonics = _g_or_d(melodies)
     else:
-        tonics = melodies.each(lambda header: header.key.tonic if header.key else -1)
+        tonics = final_tonics(melodies)
     at_home = melodies.by_melody(melodies.pitches).last() % 12 == tonics
     return np.where((melodies.lengths > 0) & (tonics >= 0), at_home, np.nan)
 

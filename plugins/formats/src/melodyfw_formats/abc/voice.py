@@ -1,228 +1,365 @@
-"""One ABC voice, from abcnotes' tokens to measures."""
+"""One ABC voice, from its fields and tokens to a part of the score."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable
 from fractions import Fraction
-from functools import lru_cache
-from typing import Any
 
-import abcnotes
+from melodyfw import Meter, counted, excerpt
+from melodyfw.files.repairs import doubtful
+from melodyfw.music.chords import transpose_chord
+from melodyfw.music.time import COMMON_TIME
+from melodyfw_formats.abc import fields
+from melodyfw_formats.abc.bars import Bars, passes_in
+from melodyfw_formats.abc.pitches import Pitches
+from melodyfw_formats.abc.rhythm import Rhythm, scaled
+from melodyfw_formats.abc.symbols import ALTERNATIVES_LEFT_OUT, parse_quote
+from melodyfw_formats.abc.tokens import Kind, Token, tokens_of
+from melodyfw_formats.notation.measures import Part, Time, Written, nominal_major, stated_key
+from melodyfw_formats.notation.signs import Sign, signs_in
 
-from melodyfw import Key, Meter, UserError, chord_name, excerpt, fifths_of
-from melodyfw_formats.notation.measures import Measure, Time, Written, ticks
-from melodyfw_formats.notation.repeats import JUMPS_IGNORED, MOST_BARS
+_USUAL_SYMBOLS = {"H": "fermata", "O": "coda", "S": "segno"}
+_SIGNS_AT_A_START = (Sign.SEGNO, Sign.CODA)
 
-_NATURALS = dict(zip("CDEFGAB", (60, 62, 64, 65, 67, 69, 71), strict=True))
-_SHARPS = {"=": 0, "^": 1, "^^": 2, "_": -1, "__": -2, "": 0, "#": 1, "##": 2, "b": -1, "bb": -2}
-_JUMP = re.compile(r"(?i)\bD\. ?[CS]\b|da ?capo|dal ?segno")
+Letter = tuple[str, int]
+"""A note's letter and octave, as it is written."""
 
 
 class Voice:
-    """Keeps its own key, metre and note length, which abcnotes would share between voices."""
+    """Each voice keeps a key, metre and note length of its own.
 
-    def __init__(self, header: Mapping[str, str], declarations: Sequence[str], name: str) -> None:
-        self.parts: list[tuple[str, list[Measure]]] = [("", [])]
-        self.repairs: list[str] = []
-        self.tempo = header.get("tempo", "")
-        self.measure = Measure()
-        self.now: Time = 0
+    `trust_in_major` says how far to believe, in nats, that a bare K:G means G major.
+    """
+
+    def __init__(self, trust_in_major: float) -> None:
+        self.trust_in_major = trust_in_major
+        self.part = Part()
         self.meter: Meter | None = None
-        self.key: Key | None = None
-        self.written_key: Any = None
-        self.shifts = {"octave": 0, "transpose": 0, "clef": 0}
-        self.chord_start: int | None = None  # where in `notes` an open [ began
-        self.last = 0  # and where the notes that a tie would hold begin
-        self.tied: dict[tuple[str, int], int] = {}
-        self.just_played: dict[tuple[str, int], int] = {}
-        self.ending: frozenset[int] = frozenset()
-        self.ending_bars = self.first_ending_bars = self.opened = 0
-        self._field("M", header.get("meter", ""))
-        short = self.meter and self.meter.beats / self.meter.unit < 0.75
-        self._field("L", header.get("unit note length", "1/16" if short else "1/8"))
-        self._field("K", header.get("key", ""))
-        for text in declarations:
-            if text.split()[:1] == name.split()[:1]:
-                self._field("V", text)
+        self.bars = Bars()
+        self.pitches = Pitches()
+        self.rhythm = Rhythm()
+        self._symbols = dict(_USUAL_SYMBOLS)
+        self._strays: list[str] = []
+        # Chord symbols and signs come before the note that they belong to.
+        self._coming_chords: tuple[str, ...] = ()
+        self._coming_signs: list[Sign] = []
+        # The notes between [ and ], while they are being read.
+        self._stack: list[Written] | None = None
+        # The latest note, chord or rest, which a tie or a broken rhythm goes back to.
+        self._last_length: Time = 0
+        self._last_pitches: dict[Letter, int] = {}
+        self._last_count = 0
+        self._tied: dict[Letter, int] = {}
+        # An overlay of several bars is written "(& first voice & second voice &)".
+        self._in_long_overlay = False
+        self._skipping = False
 
-    def take(self, token: Any) -> None:
-        if handle := _HANDLERS.get(type(token)):
-            handle(self, token)
-
-    def finish(self) -> list[tuple[str, list[Measure]]]:
-        self._close_measure()
-        return [(name, measures) for name, measures in self.parts if measures]
-
-    def _length(self, token: Any) -> Time:
-        (count, per), unit = token.length, self.unit
-        if not count or not per:
-            raise UserError(f"{excerpt(token._text)} has no length.")
-        return ticks(4 * count * unit.numerator, per * unit.denominator)
-
-    def _note(self, note: Any) -> None:
-        if note.grace:
-            return
-        letter = note.note.upper()
-        pitch = _NATURALS[letter] + 12 * note.octave + self.shift
-        accidental = note.accidental or note.bar_accidental
-        pitch += _SHARPS[accidental] if accidental else self.signature[letter]
-        if self.tied and not note.accidental:
-            pitch = self.tied.get((letter, note.octave), pitch)
-        if not 0 <= pitch <= 127:
-            raise UserError(f"{excerpt(note._text)} is outside MIDI's range.")
-        length = self._length(note)
-        if self.chord_start is None:
-            self.last, self.tied, self.just_played = len(self.measure.notes), {}, {}
-        self.just_played[letter, note.octave] = pitch
-        self.measure.notes.append(Written(pitch, self.now, length))
-        if self.chord_start is None:
-            self.now += length
-        else:
-            self.last = len(self.measure.notes) - 1
-
-    def _rest(self, rest: Any) -> None:
-        self.tied, self.just_played, self.last = {}, {}, len(self.measure.notes)
-        if rest.symbol in "xz":
-            self.now += self._length(rest) if self.chord_start is None else 0
-        elif rest.length[0] > MOST_BARS:
-            raise UserError(f"{excerpt(rest._text)} passes the limit of {MOST_BARS:,} bars.")
-        else:
-            self.now += rest.length[0] * (self.meter or Meter(4, 4)).bar
-
-    def _bracket(self, bracket: Any) -> None:
-        if bracket._text == "[":
-            self.chord_start, self.just_played = len(self.measure.notes), {}
-        elif self.chord_start is not None:
-            self.last, self.chord_start = self.chord_start, None
-            if notes := self.measure.notes[self.last :]:  # a chord lasts as long as its first note
-                self.now += notes[0].length
-                self.tied = self.tied if any(note.tied for note in notes) else {}
-
-    def _tie(self, _: Any) -> None:
-        earlier = self.parts[-1][1]  # a tie may also stand just after the bar line
-        notes = self.measure.notes if self.now or not earlier else earlier[-1].notes
-        notes[self.last :] = [note._replace(tied=True) for note in notes[self.last :]]
-        self.tied = dict(self.just_played)
-
-    def _symbol(self, symbol: Any) -> None:
-        if name := _chord(text := symbol._text.strip('" ')):
-            if self.measure.chords and self.measure.chords[-1][0] == self.now:
-                self.repairs.append("left out alternative chords")
-            self.measure.chords.append((self.now, name))
-        elif _JUMP.search(text):
-            self.repairs.append(JUMPS_IGNORED)
-        elif re.fullmatch(r"[A-G][#b]?[^a-z\s]\S*", text):
-            self.repairs.append(f"left out an unknown chord, {excerpt(text)}")
-
-    def _remark(self, token: Any) -> None:
-        self.repairs += [JUMPS_IGNORED] * bool(_JUMP.search(token._text))
-
-    def _overlay(self, _: Any) -> None:
-        self.measure.length, self.now = max(self.measure.length, self.now), 0
-
-    def _unknown(self, token: Any) -> None:
-        if token._text not in "!\\+":  # line breaks and half-typed decorations change no note
-            raise UserError(f"{excerpt(token._text)} has no meaning there in ABC.")
-
-    def _bar_line(self, line: Any) -> None:
-        if line._text.endswith("-"):
-            self._tie(line)
-        self._close_measure()
-        done, signs = self.parts[-1][1], line._text.rstrip("0123456789,-[")
-        before, after = len(signs) - len(signs.lstrip(":")), len(signs) - len(signs.rstrip(":"))
-        before, after = (1, 1) if not signs.strip(":") and signs else (before, after)
-        if before and done:
-            done[-1].times = max(before, self.opened, 1) + 1
-        if 1 in self.ending and (before or line.endings):
-            self.first_ending_bars = self.ending_bars
-        # With nothing to close it, a last ending is as long as the first.
-        ran_out = 1 not in self.ending and self.ending_bars >= self.first_ending_bars
-        if self.ending and self.ending_bars and (before or after or line.double or ran_out):
-            self.ending = frozenset()
-        if line.endings:
-            self.ending, self.ending_bars = frozenset(line.endings), 0
-            self.measure.opens = False
-        elif after or (line.double and not self.opened):
-            self.measure.opens = True
-        self.opened = after or (0 if before else self.opened)
-
-    def _close_measure(self) -> None:
-        """Two bar lines in a row make no bar; what was marked between them waits for the next."""
-        if self.chord_start is not None:
-            raise UserError("A chord's [ is never closed.")
-        measure = self.measure
-        if length := max(measure.length, self.now):
-            measure.length, measure.endings = length, self.ending
-            self.parts[-1][1].append(measure)
-            self.measure, self.now = Measure(self.meter, self.key), 0
-            self.ending_bars += 1
-
-    def _body_field(self, token: Any) -> None:
-        field, _, value = token._text.removeprefix("[").removesuffix("]").partition(":")
-        self._field(field, value.strip())
-
-    def _field(self, field: str, value: str) -> None:
-        if field == "M":
-            self.meter = None if value.lower() in ("", "none", "free") else Meter.parse(value)
-        elif field == "L":
-            if not (match := re.fullmatch(r"([1-9]\d?)(?: ?/ ?([1-9]\d{0,2}))?", value)):
-                raise UserError(f"L:{value[:20]} is not a note length such as L:1/8.")
-            self.unit = Fraction(int(match[1]), int(match[2] or 1))
-        elif field == "Q":
-            self.tempo = self.tempo or value
-        elif field == "P":
-            self._close_measure()
-            self.parts.append((value, []))
-            self.ending, self.opened = frozenset(), self.opened if self.measure.opens else 0
-        elif field in "KV":
-            self._pitch_field(field, value)
-        if not self.now:
-            self.measure.meter, self.measure.key = self.meter, self.key
-
-    def _pitch_field(self, field: str, value: str) -> None:
-        for name, number in re.findall(r"\b(octave|transpose)=([+-]?\d{1,3})", value):
-            self.shifts[name] = int(number)
-        if clef := re.search(r"(?:treble|bass|alto|tenor)\d?([+-]8)?", value):
-            self.shifts["clef"] = int(clef[1] or 0) // 8
-        self.shift = 12 * (self.shifts["octave"] + self.shifts["clef"]) + self.shifts["transpose"]
+    def take_field(self, field: str, value: str) -> None:
+        """Takes a field, from a line of its own or from brackets in the music."""
         if field == "K":
-            written = self.written_key = abcnotes.Key(value, base=self.written_key)
-            key = Key.parse(f"{written.root.name} {written.mode}")
-            sharps = key.signature + fifths_of(written.root.name) - fifths_of(key.tonic_name)
-            self.signature = {
-                letter: 0 if written.explicit_only else (sharps - place + 6) // 7
-                for place, letter in enumerate("FCGDAEB")
-            } | {letter: _SHARPS[sign] for letter, sign in written.extra_accidentals.items()}
-            if re.match(r"(?i)none|hp", value):
-                self.key = Key.parse("A mixolydian") if value[0] in "Hh" else None
-            elif re.match(r"[A-Ga-g]", value) and not re.match(r"clef|bass|alto", value):
-                self.key = key.transposed(self.shifts["transpose"])
+            self._key(value)
+        elif field == "V":
+            self._transpose(fields.parse_shifts(value))
+        elif field == "M":
+            self.meter = fields.parse_meter(value, self.part.repairs)
+            if self.bars.is_empty:
+                self.bars.current.meter = self.meter
+        elif field == "L":
+            self.rhythm.unit = fields.parse_unit(value)
+        elif field == "Q":
+            tempo = fields.parse_tempo_field(value, self.rhythm.unit)
+            self.bars.current.tempo = tempo or self.bars.current.tempo
+        elif field == "P":
+            self._label(value)
+        elif field == "U":
+            symbol, _, meaning = value.partition("=")
+            self._symbols[symbol.strip()] = meaning
+        elif field == "I":
+            self._instruction(value)
+
+    def take_tokens(self, tokens: Iterable[Token]) -> None:
+        """Takes music other than fields."""
+        for token in tokens:
+            if token.kind is Kind.NOTE and not self._skipping:
+                self._note(token)
+            elif token.kind is Kind.OVERLAY or not self._skipping:
+                _HANDLERS[token.kind](self, token)
+
+    def end_line(self) -> None:
+        """A "Fine" or "D.C." after a line's last bar line belongs to the bar before."""
+        if self._coming_signs and self.bars.is_empty:
+            self._place_signs()
+
+    def finish(self) -> Part:
+        """The part, once all its music has been taken."""
+        self._close_stack_left_open()
+        self._place_signs()
+        self.bars.close(self.meter)
+        measures = self.bars.finished
+        if measures:
+            last = measures[-1]
+            last.signs += [(last.length, sign) for _, sign in self.bars.current.signs]
+            last.chords += [(last.length, name) for name in self._coming_chords[:1]]
+        if self._strays:
+            count = counted(len(self._strays), "stray character")
+            self.part.repairs.append(
+                doubtful(f"ignored {count}, such as {excerpt(self._strays[0])}")
+            )
+        self.part.measures = measures
+        return self.part
+
+    # Fields
+
+    def _key(self, value: str) -> None:
+        field = fields.parse_key(value)
+        if field.repair:
+            self.part.repairs.append(field.repair)
+        self.pitches.change_key(field)
+        self._transpose(fields.parse_shifts(value))
+
+    def _transpose(self, shifts: dict[str, int]) -> None:
+        """Changes the shifts, and writes down the key that then sounds."""
+        self.pitches.change_shifts(shifts)
+        field = self.pitches.key_field
+        if field.key:
+            key = field.key.transposed(self.pitches.shift)
+            if field.is_bare:
+                sounding = nominal_major(key, self.bars.now, self.trust_in_major)
+            else:
+                sounding = stated_key(key, self.bars.now)
+            earlier = [key for key in self.bars.current.keys if key.onset < sounding.onset]
+            self.bars.current.keys = [*earlier, sounding]
+
+    def _label(self, text: str) -> None:
+        """People also use P: to print words such as "Fine" or "Coda"."""
+        signs = signs_in(text) if len(text) > 1 else ()
+        self._coming_signs += signs
+        if not signs or Sign.CODA in signs:
+            self.bars.begin_section(text, self.meter)
+        self._place_signs()
+
+    def _instruction(self, text: str) -> None:
+        propagation = re.match(r"propagate-accidentals\s+(not|octave|pitch)", text)
+        if propagation:
+            self.pitches.propagation = propagation[1]
+        transposition = re.match(r"MIDI[\s=]+transpose\s+([+-]?\d{1,3})", text)
+        if transposition:
+            self._transpose({"MIDI": int(transposition[1])})
+
+    # Notes and rests
+
+    def _note(self, note: Token) -> None:
+        letter = (note.letter, note.octave)
+        pitch = self.pitches.sound(note)
+        if self._tied and note.sharps is None:  # a tie carries an accidental over the bar line
+            pitch = self._tied.get(letter, pitch)
+        if note.is_microtone:
+            self.part.repairs.append("rounded microtones to semitones")
+        length = self._written_length(note)
+        if not length:
+            return
+        if self._stack is not None:
+            self._stack.append(Written(pitch, self.bars.now, length))
+            self._last_pitches[letter] = pitch
+            return
+        length = self.rhythm.played(length)
+        self.bars.current.notes.append(Written(pitch, self.bars.now, length))
+        self._last_pitches = {letter: pitch}
+        self._tied = {}
+        self._advance(length, notes=1)
+
+    def _written_length(self, token: Token) -> Time:
+        if not token.numerator or not token.denominator:
+            self.part.repairs.append(doubtful(f"left out {excerpt(token.text)}, of no length"))
+            return 0
+        return self.rhythm.written(token.numerator, token.denominator)
+
+    def _advance(self, length: Time, notes: int) -> None:
+        """Moves on past a note, chord or rest, and gives it the marks that were waiting for it."""
+        bars = self.bars
+        if self._coming_chords:
+            for place, name in enumerate(self._coming_chords):
+                offset = bars.now + length * place // len(self._coming_chords)
+                bars.current.chords.append((offset, name))
+            self._coming_chords = ()
+        if self._coming_signs:
+            bars.current.signs += [(bars.now, sign) for sign in self._coming_signs]
+            self._coming_signs = []
+        bars.now += length
+        self._last_length = length
+        self._last_count = notes
+
+    def _rest(self, rest: Token) -> None:
+        if self._stack is not None:
+            return
+        self._last_pitches = {}
+        self._tied = {}
+        if rest.text[0] in "zx":
+            self._advance(self.rhythm.played(self._written_length(rest)), notes=0)
+            return
+        for bar in range(rest.numerator):
+            if bar:
+                self.bars.bar_line("|", self.meter)
+            self._advance((self.meter or COMMON_TIME).bar, notes=0)
+
+    def _chord_start(self, _: Token) -> None:
+        self._close_stack_left_open()
+        self._stack = []
+        self._last_pitches = {}
+
+    def _chord_end(self, bracket: Token) -> None:
+        """A chord lasts as long as its first note."""
+        stack = self._stack
+        self._stack = None
+        if not stack:
+            return
+        multiple = Fraction(bracket.numerator or 1, bracket.denominator or 1)
+        length = self.rhythm.played(scaled(stack[0].length, multiple))
+        ratio = Fraction(length) / stack[0].length
+        self.bars.current.notes += [one._replace(length=scaled(one.length, ratio)) for one in stack]
+        tied = {note.pitch for note in stack if note.tied}
+        self._tied = {
+            letter: pitch for letter, pitch in self._last_pitches.items() if pitch in tied
+        }
+        self._advance(length, notes=len(stack))
+
+    def _close_stack_left_open(self) -> None:
+        if self._stack:
+            self.part.repairs.append(doubtful("closed a chord whose ] was missing"))
+            self._chord_end(Token(Kind.CHORD_END, "]"))
+        self._stack = None
+
+    def _old_chord(self, chord: Token) -> None:
+        """The first versions of ABC wrote [CEG] as +CEG+."""
+        self.take_tokens(tokens_of(f"[{chord.text[1:-1]}]"))
+
+    def _graces(self, graces: Token) -> None:
+        """They take no time, but their accidentals last for the bar."""
+        for token in tokens_of(graces.text[1:-1]):
+            if token.sharps is not None:
+                self.pitches.sound(token)
+        self.part.repairs.append("left out grace notes")
+
+    def _tie(self, _: Token) -> None:
+        if self._stack is not None:
+            self._stack[-1:] = [note._replace(tied=True) for note in self._stack[-1:]]
+            return
+        # A tie may also stand just after the bar line.
+        after_bar_line = self.bars.is_empty and self.bars.finished
+        notes = (self.bars.finished[-1] if after_bar_line else self.bars.current).notes
+        first = len(notes) - self._last_count
+        notes[first:] = [note._replace(tied=True) for note in notes[first:]]
+        self._tied = dict(self._last_pitches)
+
+    def _tuplet(self, tuplet: Token) -> None:
+        self._close_stack_left_open()
+        self.rhythm.begin_tuplet(tuplet.text, self.meter)
+
+    def _broken_rhythm(self, signs: Token) -> None:
+        if self._stack is not None or not (self.bars.now and self._last_length):
+            self._stray(signs)
+            return
+        ratio = self.rhythm.break_rhythm(signs.text)
+        notes = self.bars.current.notes
+        first = len(notes) - self._last_count
+        notes[first:] = [note._replace(length=scaled(note.length, ratio)) for note in notes[first:]]
+        self.bars.now += scaled(self._last_length, ratio) - self._last_length
+        self._last_length = 0
+
+    def _overlay(self, sign: Token) -> None:
+        """A second voice in the same bar. One that spans several bars is left out."""
+        if sign.text != "&":
+            self._in_long_overlay = sign.text == "(&"
+            self._skipping = False
+        elif self._in_long_overlay:
+            self._skipping = True
+            self.part.repairs.append("left out a second voice that overlays several bars")
+        else:
+            self._close_stack_left_open()
+            self.bars.current.length = max(self.bars.current.length, self.bars.now)
+            self.bars.now = 0
+            self._last_count = 0
+
+    # Bar lines and marks
+
+    def _bar_line(self, line: Token) -> None:
+        self._close_stack_left_open()
+        if self._coming_signs:
+            self._place_signs()
+        self.pitches.new_bar()
+        self.bars.bar_line(line.text, self.meter)
+
+    def _ending(self, ending: Token) -> None:
+        passes = passes_in(ending.text)
+        if passes:
+            self.bars.close(self.meter)
+            self.bars.begin_ending(passes)
+        else:
+            self._coming_signs += signs_in(ending.text)
+
+    def _place_signs(self) -> None:
+        """Puts down the signs that no note follows in this bar."""
+        bars = self.bars
+        for sign in self._coming_signs:
+            if bars.is_empty and bars.finished and sign not in _SIGNS_AT_A_START:
+                bars.finished[-1].signs.append((bars.finished[-1].length, sign))
+            else:
+                bars.current.signs.append((bars.now, sign))
+        self._coming_signs = []
+
+    def _quote(self, token: Token) -> None:
+        quote = parse_quote(token.text[1:-1])
+        self._coming_signs += quote.signs
+        if quote.repair:
+            self.part.repairs.append(quote.repair)
+        if quote.chords and self._coming_chords:
+            self.part.repairs.append(ALTERNATIVES_LEFT_OUT)
+        elif quote.chords:
+            shift = self.pitches.shift
+            self._coming_chords = tuple(transpose_chord(name, shift) for name in quote.chords)
+
+    def _words(self, words: Token) -> None:
+        text = words.text[1:-1]
+        signs = signs_in(text)
+        self._coming_signs += signs
+        if not signs:
+            self.part.repairs.append(doubtful(f"ignored the word {excerpt(text)} among the notes"))
+
+    def _decoration(self, decoration: Token) -> None:
+        self._coming_signs += signs_in(decoration.text)
+
+    def _symbol(self, symbol: Token) -> None:
+        self._coming_signs += signs_in(self._symbols.get(symbol.text, ""))
+
+    def _stray(self, stray: Token) -> None:
+        """At the start of a bar, a loose colon opens a repeat, and a loose 2 follows one."""
+        after_repeat = bool(self.bars.finished and self.bars.finished[-1].times)
+        if self.bars.is_empty and stray.text == ":":
+            self.bars.open_repeat()
+        elif self.bars.is_empty and stray.text == "2" and after_repeat:
+            self.bars.begin_ending(frozenset([2]))
+        else:
+            self._strays.append(stray.text)
+
+    def _pass_over(self, _: Token) -> None:
+        pass
 
 
-@lru_cache(maxsize=1024)
-def _chord(text: str) -> str | None:
-    """Also reads Nottingham's dialect: Cd is diminished, Ca augmented, and D/f+ is D/F#."""
-    text = re.sub(r"^\((.*)\)$|(?<=.)\([A-G].*\)$", r"\1", text)
-    text = re.sub(r"(?<=/[a-g])\+$", "#", text)
-    text = re.sub(
-        r"^([A-G][#b]?)([da])(?=7?$|7?/)", lambda m: m[1] + {"d": "dim", "a": "aug"}[m[2]], text
-    )
-    try:
-        return chord_name(text)
-    except UserError:
-        return None
-
-
-_HANDLERS = {
-    abcnotes.Note: Voice._note,
-    abcnotes.Rest: Voice._rest,
-    abcnotes.ChordBracket: Voice._bracket,
-    abcnotes.Tie: Voice._tie,
-    abcnotes.ChordSymbol: Voice._symbol,
-    abcnotes.Annotation: Voice._remark,
-    abcnotes.Decoration: Voice._remark,
-    abcnotes.VoiceOverlay: Voice._overlay,
-    abcnotes.Unknown: Voice._unknown,
-    abcnotes.BarLine: Voice._bar_line,
-    abcnotes.BodyField: Voice._body_field,
-    abcnotes.InlineField: Voice._body_field,
+_HANDLERS: dict[Kind, Callable[[Voice, Token], None]] = {
+    Kind.BAR_LINE: Voice._bar_line,
+    Kind.ENDING: Voice._ending,
+    Kind.CHORD_START: Voice._chord_start,
+    Kind.CHORD_END: Voice._chord_end,
+    Kind.QUOTE: Voice._quote,
+    Kind.WORDS: Voice._words,
+    Kind.OLD_CHORD: Voice._old_chord,
+    Kind.DECORATION: Voice._decoration,
+    Kind.GRACES: Voice._graces,
+    Kind.REST: Voice._rest,
+    Kind.TUPLET: Voice._tuplet,
+    Kind.OVERLAY: Voice._overlay,
+    Kind.TIE: Voice._tie,
+    Kind.BROKEN_RHYTHM: Voice._broken_rhythm,
+    Kind.PASSED_OVER: Voice._pass_over,
+    Kind.SYMBOL: Voice._symbol,
+    Kind.STRAY: Voice._stray,
 }

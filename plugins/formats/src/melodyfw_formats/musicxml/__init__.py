@@ -1,1 +1,1 @@
-"""MusicXML, and through the same reader kern."""
+"""MusicXML scores and lead sheets."""

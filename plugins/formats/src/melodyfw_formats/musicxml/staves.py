@@ -1,40 +1,28 @@
 """Walks one <part>, bar by bar, at sounding pitch. Each of its staves becomes a `Part`."""
 
-import re
-from collections import defaultdict
-from contextlib import suppress
+from collections import Counter, defaultdict
 from fractions import Fraction
-from functools import lru_cache
 from itertools import groupby
+from typing import TypeVar
 from xml.etree.ElementTree import Element
 
 from attrs import Factory, define, evolve
 
-from melodyfw import Key, Meter, UserError, excerpt, pitch_class
+from melodyfw import Meter, UserError, excerpt, pitch_class
+from melodyfw.files.signatures import Signature
+from melodyfw_formats.musicxml import marks
 from melodyfw_formats.musicxml.chords import chord_of
-from melodyfw_formats.notation.measures import Measure, Time, Written, ticks
-from melodyfw_formats.notation.parts import Part
-from melodyfw_formats.notation.repeats import JUMPS_IGNORED
+from melodyfw_formats.musicxml.values import NOTE_VALUES, dotted, number
+from melodyfw_formats.notation.measures import Measure, Part, Time, Written, ticks
+from melodyfw_formats.notation.parts import is_syllable
+from melodyfw_formats.notation.signs import Sign
+
+T = TypeVar("T")
 
 _STEPS = {step: pitch_class(step) for step in "CDEFGAB"}
-TYPES = {
-    name: Fraction(8, 2**halvings)
-    for halvings, name in enumerate(
-        ["breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th", "128th", "256th"]
-    )
-}
-"""In quarter notes."""
-_JUMP = re.compile(r"(?i)\bD\.? ?[CS]\b|\bda capo\b|\bdal segno\b")
-_TRUST_IN_MAJOR = 4  # programs write "major" whatever the mode
+_DOUBLE_BARS = ("light-light", "light-heavy", "heavy-light", "heavy-heavy", "heavy")
 _MOST_STAVES = 64
-
-
-@lru_cache(maxsize=1024)
-def number(text: str | None, what: str) -> int | Fraction:
-    if not re.fullmatch(r"\s*[+-]?(\d{1,12}(\.\d{0,20})?|\.\d{1,20})\s*", text or "", re.ASCII):
-        raise UserError(f"Its <{what}> is {excerpt(text or '')}, which is not a number.")
-    value = Fraction((text or "").strip())
-    return value.numerator if value.denominator == 1 else value
+_ALL_STAVES = 0
 
 
 @define
@@ -44,190 +32,262 @@ class Cursor:
     counted: Time = 0
     now: Time = 0
     onset: Time = 0
+    """Of the latest note, which the other notes of its chord share."""
     meant: dict[Time, Time] = Factory(lambda: {0: 0})
 
     def play(self, written: Time, length: Time) -> None:
-        self.onset, self.now, self.counted = self.now, self.now + length, self.counted + written
+        """Moves past a note or rest."""
+        self.onset = self.now
+        self.now += length
+        self.counted += written
         self.meant[self.counted] = self.now
 
     def skip(self, written: Time) -> None:
+        """Moves forward, or back to begin another voice."""
         self.counted = max(self.counted + written, 0)
         self.now = self.meant.get(self.counted, self.counted)
 
 
-class Walk:
-    def __init__(self, key_is_stated: bool) -> None:
-        self.key_is_stated = key_is_stated
+@define
+class Tuning:
+    """The written key and the transposition, each by the number of its staff or `_ALL_STAVES`."""
+
+    keys: dict[int, Signature] = Factory(dict)
+    shifts: dict[int, int] = Factory(dict)
+
+    def shift(self, staff: int) -> int:
+        """Semitones from the written pitch to the sounding one."""
+        return self.shifts.get(staff, self.shifts.get(_ALL_STAVES, 0))
+
+    def sounding_key(self, staff: int) -> Signature | None:
+        """A staff with no key of its own has that of all, or else of the first."""
+        written = self.keys.get(staff) or self.keys.get(_ALL_STAVES) or self.keys.get(1)
+        return written and written._replace(key=written.key.transposed(self.shift(staff)))
+
+
+class PartReader:
+    """`major_is_meant` is for files whose writer names the mode truly."""
+
+    def __init__(self, major_is_meant: bool) -> None:
+        self.major_is_meant = major_is_meant
         self.divisions: int | Fraction = 1
         self.meter: Meter | None = None
-        self.key: Key | None = None
-        self.trust: float | None = 0
-        self.shift, self.endings, self.opens = 0, frozenset[int](), False
+        self.tuning = Tuning()
+        self.endings: frozenset[int] = frozenset()
+        self.next_bar_opens = False
+        self.cursor = Cursor()
         self.voice: str | None = None
-        self.staff = 0
+        self.staff: int | None = None
         """Where the voice began. Its notes belong there, even if it crosses to another."""
         self.bars: list[Measure] = []
         """With what all the staves share."""
+        self.tunings: dict[int, list[tuple[Time, Tuning]]] = defaultdict(list)
+        """The changes in each bar."""
         self.notes: dict[int, dict[int, list[Written]]] = defaultdict(lambda: defaultdict(list))
         """By staff and bar."""
+        self.syllables: Counter[int] = Counter()
         self.repairs: dict[int, list[str]] = defaultdict(list)
-        """By staff; 0 for all."""
+        self._lengths: dict[str | None, Time] = {}
 
-    def parts(self, part: Element, name: str) -> list[Part]:
-        for count, measure in enumerate(part.iterfind("measure"), 1):
+    def staves(self, measures: list[Element], name: str) -> list[Part]:
+        """The staves with notes, from the top. A part with none still lends its marks."""
+        for count, measure in enumerate(measures, 1):
             try:
                 self._measure(measure)
             except UserError as error:
                 raise UserError(f"Bar {measure.get('number', str(count))[:20]}: {error}") from None
-        return [
-            Part(
-                name,
-                [_with_notes(bar, notes[place]) for place, bar in enumerate(self.bars)],
-                self.repairs[staff] + self.repairs[0],
-                self.trust,
-            )
-            for staff, notes in sorted(self.notes.items())
-        ]
+        return [self._part(staff, name) for staff in sorted(self.notes) or [1]]
 
-    def _ticks(self, text: str | None, what: str = "duration") -> Time:
-        return ticks(*(Fraction(number(text, what)) / self.divisions).as_integer_ratio())
+    def _part(self, staff: int, name: str) -> Part:
+        measures = []
+        for place, bar in enumerate(self.bars):
+            notes = self.notes[staff].get(place, [])
+            keys = {
+                round(offset): key._replace(onset=round(offset))
+                for offset, tuning in self.tunings.get(place, ())
+                if (key := tuning.sounding_key(staff))
+            }
+            chords = _spread(bar.chords, notes)
+            in_order = [keys[offset] for offset in sorted(keys)]
+            measures.append(evolve(bar, notes=notes, chords=chords, keys=in_order))
+        # Words between the staves of a hymn are sung to both.
+        syllables = sum(count for other, count in self.syllables.items() if other >= staff)
+        return Part(name, measures, syllables, self.repairs[staff] + self.repairs[_ALL_STAVES])
 
     def _measure(self, measure: Element) -> None:
-        bar = Measure(opens=self.opens, endings=self.endings)
-        self.opens, self.staff, cursor, lengths = False, 0, Cursor(), dict[str | None, Time]()
+        bar = Measure(opens=self.next_bar_opens, endings=self.endings)
+        self.next_bar_opens = False
+        self.staff = None
+        self.cursor = Cursor()
         for element in measure:
-            tag = element.tag
-            if tag in ("note", "backup", "forward"):
-                if element.find("grace") is not None:
-                    self.repairs[self._staff(element)].append("left out grace notes")
-                    continue
-                if (text := element.findtext("duration")) not in lengths:
-                    lengths[text] = self._ticks(text)
-                if (written := lengths[text]) < 0:
-                    raise UserError(f"It has a negative <duration>, {text}.")
-                length = self._unrounded(element, written)
-                if tag != "note":
-                    cursor.skip(written if tag == "forward" else -written)
-                    self.staff = 0
-                elif element.find("chord") is None:
-                    cursor.play(written, length)
-                if tag == "note":
-                    self._note(element, cursor.onset, length)
-                bar.length = max(bar.length, cursor.onset + length if tag == "note" else cursor.now)
-            elif tag == "attributes":
+            if element.tag == "note":
+                self._note(element, bar)
+            elif element.tag in ("backup", "forward"):
+                written = self._duration(element)
+                self.cursor.skip(written if element.tag == "forward" else -written)
+                self.staff = None
+                bar.length = max(bar.length, self.cursor.now)
+            elif element.tag == "attributes":
                 self._attributes(element)
-                lengths.clear()
-            elif tag == "harmony":
-                offset = self._ticks(element.findtext("offset", "0"), "offset")
-                if name := chord_of(element, self.shift, self.repairs[0]):
-                    bar.chords.append((max(cursor.now + offset, 0), name))
-            elif tag == "barline":
+            elif element.tag == "harmony":
+                self._harmony(element, bar)
+            elif element.tag == "barline":
                 self._barline(element, bar)
-            elif tag in ("direction", "sound") and _jumps(element):
-                self.repairs[0].append(JUMPS_IGNORED)
-        bar.meter, bar.key = self.meter, self.key and self.key.transposed(self.shift)
+            elif element.tag in ("direction", "sound"):
+                bar.tempo = marks.tempo_of(element) or bar.tempo
+                bar.signs += [(self.cursor.now, sign) for sign in marks.signs_of(element)]
+        bar.meter = self.meter
         if not bar.length and measure.find("note") is None and measure.get("implicit") != "yes":
             bar.length = self.meter.bar if self.meter else 0  # an empty bar is a silent one
         self.bars.append(bar)
 
+    def _ticks(self, text: str | None, element: str) -> Time:
+        return ticks(*(Fraction(number(text, element)) / self.divisions).as_integer_ratio())
+
+    def _duration(self, element: Element) -> Time:
+        text = element.findtext("duration")
+        if text not in self._lengths:
+            self._lengths[text] = self._ticks(text, "duration")
+        if self._lengths[text] < 0:
+            raise UserError(f"It has a negative <duration>, {text}.")
+        return self._lengths[text]
+
     def _unrounded(self, note: Element, written: Time) -> Time:
         """Sibelius and Finale count a triplet as, say, 85, 85 and 86."""
-        if (ratio := note.find("time-modification")) is None or note.findtext("type") not in TYPES:
+        ratio = note.find("time-modification")
+        if ratio is None or note.findtext("type") not in NOTE_VALUES:
             return written
-        actual, normal = (
-            number(ratio.findtext(name), name) for name in ("actual-notes", "normal-notes")
-        )
-        plain = TYPES[note.findtext("type", "")] * (
-            2 - Fraction(1, 2 ** min(len(note.findall("dot")), 9))
-        )
+        actual = number(ratio.findtext("actual-notes"), "actual-notes")
+        normal = number(ratio.findtext("normal-notes"), "normal-notes")
+        plain = dotted(note.findtext("type", ""), len(note.findall("dot")))
         meant = ticks(*Fraction(plain * normal / (actual or 1)).as_integer_ratio())
-        off = abs(float(meant - written))
-        return meant if off <= 2 * self._ticks("1") and off <= written / 10 else written
+        error = abs(float(meant - written))
+        is_rounding = error <= 2 * self._ticks("1", "duration") and error <= written / 10
+        return meant if is_rounding else written
 
-    def _staff(self, note: Element) -> int:
-        if not 1 <= (staff := int(number(note.findtext("staff", "1"), "staff"))) <= _MOST_STAVES:
-            raise UserError(f"A note is on staff {staff}, and the limit is {_MOST_STAVES}.")
-        return staff
+    def _note(self, note: Element, bar: Measure) -> None:
+        if note.find("grace") is not None:
+            self.repairs[_staff_of(note)].append("left out grace notes")
+            return
+        written = self._duration(note)
+        length = self._unrounded(note, written)
+        if note.find("chord") is None:
+            self.cursor.play(written, length)
+        bar.length = max(bar.length, self.cursor.onset + length)
+        if self.staff is None or note.findtext("voice") != self.voice:
+            self.staff = _staff_of(note)
+            self.voice = note.findtext("voice")
+        notations = note.find("notations")
+        if notations is not None and notations.find("fermata") is not None:
+            bar.signs.append((self.cursor.onset, Sign.FERMATA))
+        pitch = note.find("pitch")
+        if pitch is not None and length:
+            self._sound(note, pitch, self.staff, length)
 
-    def _note(self, note: Element, onset: Time, length: Time) -> None:
-        if not self.staff or note.findtext("voice") != self.voice:
-            self.staff, self.voice = self._staff(note), note.findtext("voice")
-        if (pitch := note.find("pitch")) is None or not length:
+    def _sound(self, note: Element, pitch: Element, staff: int, length: Time) -> None:
+        if note.find("cue") is not None:  # it shows another player's notes
+            self.repairs[staff].append("left out cue notes")
             return
-        staff, step = self.staff, pitch.findtext("step", "").strip()
-        # A cue shows another player's notes, and a slash only a rhythm.
-        if (cue := note.find("cue") is not None) or note.findtext("notehead") == "slash":
-            self.repairs[staff].append(f"left out {'cue notes' if cue else 'slashes'}")
+        if note.findtext("notehead") == "slash":  # it shows only a rhythm
+            self.repairs[staff].append("left out slashes")
             return
+        step = pitch.findtext("step", "").strip()
         if step not in _STEPS:
             raise UserError(f"A note's <step> is {excerpt(step)}, not a letter from A to G.")
         alter = number(pitch.findtext("alter") or "0", "alter")
         if alter % 1:
             self.repairs[staff].append("rounded microtones to semitones")
         height = round(12 * (number(pitch.findtext("octave"), "octave") + 1) + _STEPS[step] + alter)
+        if self.tuning.shifts:
+            height += self.tuning.shift(_staff_of(note))
         ties = {tie.get("type") for tie in note.findall("tie") or note.iter("tied")}
-        tied, fresh = bool(ties & {"start", "continue"}), not ties & {"stop", "continue"}
-        self.notes[staff][len(self.bars)].append(
-            Written(height + self.shift, onset, length, tied, fresh)
-        )
+        tied = bool(ties & {"start", "continue"})
+        fresh = not ties & {"stop", "continue"}
+        written = Written(height, self.cursor.onset, length, tied, fresh)
+        self.notes[staff][len(self.bars)].append(written)
+        lyric = note.find("lyric")
+        if lyric is not None and is_syllable(lyric.findtext("text", "")):
+            self.syllables[staff] += 1
+
+    def _harmony(self, harmony: Element, bar: Measure) -> None:
+        staff = _staff_of(harmony)
+        signature = self.tuning.sounding_key(staff)
+        key = signature.key if signature else None
+        name = chord_of(harmony, self.tuning.shift(staff), self.repairs[_ALL_STAVES], key)
+        if name:
+            offset = self._ticks(harmony.findtext("offset", "0"), "offset")
+            bar.chords.append((max(self.cursor.now + offset, 0), name))
 
     def _attributes(self, attributes: Element) -> None:
-        if (text := attributes.findtext("divisions")) is not None:
-            self.divisions = number(text, "divisions")
+        divisions = attributes.findtext("divisions")
+        if divisions is not None:
+            self.divisions = number(divisions, "divisions")
+            self._lengths.clear()
             if self.divisions <= 0:
-                raise UserError(f"Its <divisions> must be above 0, not {text}.")
-        if (shift := attributes.find("transpose")) is not None:
-            parts = (
-                number(shift.findtext(name, "0"), name) for name in ("chromatic", "octave-change")
-            )
-            self.shift = round(next(parts) + 12 * next(parts))
-        with suppress(UserError, ValueError):  # free time, and home-made signatures
-            if (time := attributes.find("time")) is not None:
-                pairs = zip(time.iterfind("beats"), time.iterfind("beat-type"), strict=True)
-                meters = [Meter.parse(f"{beats.text}/{unit.text}") for beats, unit in pairs]
-                unit = max(meter.unit for meter in meters)
-                self.meter = Meter(sum(meter.beats * unit // meter.unit for meter in meters), unit)
-        with suppress(UserError):
-            if (key := attributes.find("key")) is not None and key.get("number", "1") == "1":
-                mode, sharps = "", int(number(key.findtext("fifths"), "fifths"))
-                with suppress(UserError):  # such as "none"
-                    mode = Key.parse(f"C {key.findtext('mode') or '?'}").mode
-                if not self.key and mode:
-                    self.trust = None if self.key_is_stated else _TRUST_IN_MAJOR
-                self.key = Key.from_signature(sharps, mode or "major")
+                raise UserError(f"Its <divisions> must be above 0, not {divisions}.")
+        time = attributes.find("time")
+        if time is not None:
+            self.meter = marks.meter_of(time) or self.meter
+
+        keys = dict(self.tuning.keys)
+        for key in attributes.iterfind("key"):
+            signature = marks.signature_of(key, self.major_is_meant)
+            if signature:
+                keys = _with_value(keys, key, signature)
+        shifts = dict(self.tuning.shifts)
+        for transpose in attributes.iterfind("transpose"):
+            semitones = number(transpose.findtext("chromatic", "0"), "chromatic")
+            octaves = number(transpose.findtext("octave-change", "0"), "octave-change")
+            shifts = _with_value(shifts, transpose, round(semitones + 12 * octaves))
+        if Tuning(keys, shifts) != self.tuning:
+            self.tuning = Tuning(keys, shifts)
+            self.tunings[len(self.bars)].append((self.cursor.now, self.tuning))
 
     def _barline(self, line: Element, bar: Measure) -> None:
-        left = line.get("location") == "left"
+        is_left = line.get("location") == "left"
+        closed = self.bars[-1] if is_left and self.bars else bar
+        if line.findtext("bar-style") in _DOUBLE_BARS and (self.bars or not is_left):
+            closed.double_bar = True
+        bar.signs += [(0 if is_left else bar.length, sign) for sign in marks.signs_of(line)]
         for repeat in line.iterfind("repeat"):
-            if repeat.get("direction") == "forward":
+            if repeat.get("direction") != "forward":
+                times = max(int(number(repeat.get("times", "2"), "repeat")), 0) or 2
+                closed.times = times if self.bars or not is_left else 0
+            elif is_left or ("location" not in line.attrib and not bar.length):
                 # One with no place is at the right, by the format, but stands where it is written.
-                early = left or ("location" not in line.attrib and not bar.length)
-                bar.opens, self.opens = bar.opens or early, not early
-            elif closed := [bar] if not left else self.bars[-1:]:
-                closed[0].times = max(int(number(repeat.get("times", "2"), "repeat")), 0) or 2
+                bar.opens = True
+            else:
+                self.next_bar_opens = True
         for ending in line.iterfind("ending"):
-            numbers = frozenset(map(int, re.findall(r"[1-9]\d{0,3}", ending.get("number", ""))))
-            if span := re.fullmatch(r"(\d{1,3}) *- *(\d{1,3})", ending.get("number", "")):
-                numbers = frozenset(range(int(span[1]), int(span[2]) + 1))
+            passes = marks.passes_of(ending)
             if ending.get("type") == "start":
-                bar.endings = self.endings = numbers
-            else:  # one that never began, and goes back, is a first ending whatever its number
-                unopened = frozenset([1]) if bar.times else numbers
-                bar.endings, self.endings = bar.endings or unopened, frozenset()
+                bar.endings = self.endings = passes
+                continue
+            # One that never began, and goes back, is a first ending whatever its number.
+            bar.endings = bar.endings or (frozenset([1]) if bar.times else passes)
+            self.endings = frozenset()
 
 
-def _jumps(direction: Element) -> bool:
-    sounds = (
-        sound.get("dacapo") == "yes" or sound.get("dalsegno") for sound in direction.iter("sound")
-    )
-    return any(sounds) or any(_JUMP.search(words.text or "") for words in direction.iter("words"))
+def _staff_of(element: Element) -> int:
+    staff = int(number(element.findtext("staff", "1"), "staff"))
+    if not 1 <= staff <= _MOST_STAVES:
+        raise UserError(f"A note is on staff {staff}, and the limit is {_MOST_STAVES}.")
+    return staff
 
 
-def _with_notes(bar: Measure, notes: list[Written]) -> Measure:
+def _with_value(by_staff: dict[int, T], element: Element, value: T) -> dict[int, T]:
+    """Sets the value for the staff that the element numbers, or else for them all."""
+    if "number" not in element.attrib:
+        return {_ALL_STAVES: value}
+    return by_staff | {int(number(element.get("number"), element.tag)): value}
+
+
+def _spread(chords: list[tuple[Time, str]], notes: list[Written]) -> list[tuple[Time, str]]:
     """Several chords written before one note share its length."""
-    chords: list[tuple[Time, str]] = []
-    for offset, group in groupby(bar.chords, lambda chord: chord[0]):
+    spread: list[tuple[Time, str]] = []
+    for offset, group in groupby(chords, lambda chord: chord[0]):
         names = list(dict.fromkeys(name for _, name in group))
         length = next((note.length for note in notes if note.offset == offset), 0)
-        chords += [(offset + length * n // len(names), name) for n, name in enumerate(names)]
-    return evolve(bar, notes=notes, chords=chords)
+        for place, name in enumerate(names):
+            spread.append((offset + length * place // len(names), name))
+    return spread

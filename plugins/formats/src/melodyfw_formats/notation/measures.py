@@ -1,37 +1,47 @@
-"""Bars as a reader finds them, and the melody that they make when played."""
+"""A score as a reader finds it: parts, their bars, and what is written in each."""
 
-from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from attrs import Factory, define
 
-from melodyfw import (
-    QUARTER,
-    Bar,
-    Chord,
-    Key,
-    Melody,
-    Meter,
-    Note,
-    UserError,
-    name_evidence,
-    prevailing,
-    top_line,
-    with_bars,
-)
+from melodyfw import QUARTER, Key, Meter, UserError
+from melodyfw.files.signatures import STATED, Signature
+from melodyfw_formats.notation.signs import Sign
+
+MOST_BYTES = 20_000_000
+
+_TRUST_IN_SIGNATURE = 12.0  # in nats; a printed one is nearly always right
 
 Time: TypeAlias = int | Fraction
 """Ticks, which are rounded only at the end so that errors do not add up."""
 
 
 def ticks(numerator: int, denominator: int) -> Time:
-    """Of so many quarter notes."""
+    """The ticks in a fraction of a quarter note."""
     whole, left = divmod(numerator * QUARTER, denominator)
     return Fraction(numerator * QUARTER, denominator) if left else whole
 
 
+def check_size(data: bytes) -> None:
+    """Refuses a score that is too large to read."""
+    if len(data) > MOST_BYTES:
+        raise UserError(f"It unpacks to more than the limit for a score, {MOST_BYTES:,} bytes.")
+
+
+def stated_key(key: Key, offset: Time) -> Signature:
+    """A key that is to be taken at its word."""
+    return Signature(key, round(offset), STATED, STATED)
+
+
+def nominal_major(key: Key, offset: Time, trust_in_major: float = 0) -> Signature:
+    """A major key that may stand only for its sharps or flats. The trust is in nats."""
+    return Signature(key, round(offset), _TRUST_IN_SIGNATURE, trust_in_major)
+
+
 class Written(NamedTuple):
+    """A note at its sounding pitch, `offset` ticks into its bar."""
+
     pitch: int
     offset: Time
     length: Time
@@ -43,73 +53,49 @@ class Written(NamedTuple):
 
 @define
 class Measure:
+    """One bar of one part. Everything in its lists is timed from its start."""
+
     meter: Meter | None = None
-    key: Key | None = None
     length: Time = 0
     notes: list[Written] = Factory(list)
     chords: list[tuple[Time, str]] = Factory(list)
+    keys: list[Signature] = Factory(list)
+    """Those that are written in this bar."""
+    tempo: float | None = None
+    """If one is written in this bar."""
+    signs: list[tuple[Time, Sign]] = Factory(list)
     opens: bool = False
     """A repeat comes back to here."""
     times: int = 0
     """If a repeat sign closes it: how often the section is played."""
     endings: frozenset[int] = frozenset()
     """The passes that play it, if it lies under an ending's bracket."""
+    double_bar: bool = False
+    """A double bar line closes it."""
+    label: str | None = None
+    """The name of the section that begins here, such as "A"."""
     place: int = 0
-    """Among the bars as they are written."""
+    """Its number among the bars as they are written, from 0."""
 
 
-def choose_part(names: Sequence[str], wanted: int | str | None) -> tuple[int, list[str]]:
-    """The part that is wanted, or else named as the melody, or else on top; and that in words."""
-    if wanted is None:
-        best = max(range(len(names)), key=lambda place: name_evidence(names[place]))
-        told = f"took part {best + 1} ({names[best] or 'unnamed'}) as the melody, of {len(names)}"
-        return best, [told] * (len(names) > 1)
-    for place, name in enumerate(names):
-        if wanted == place + 1 or str(wanted).casefold() in (
-            name.casefold(),
-            *name.casefold().split(),
-        ):
-            return place, []
-    listed = ", ".join(f"{number} {name}".strip() for number, name in enumerate(names, 1))
-    raise UserError(f"It has no part {wanted}. It has: {listed}.")
+@define
+class Part:
+    """A voice or a staff."""
+
+    name: str = ""
+    measures: list[Measure] = Factory(list)
+    syllables: int = 0
+    """Of the words that are sung to it."""
+    repairs: list[str] = Factory(list)
 
 
-def perform(
-    played: Sequence[Measure], repairs: Iterable[str], name: str, tempo: float | None
-) -> Melody:
-    """Lays the bars end to end, joins ties and keeps the top line."""
-    spans: list[list[Time]] = []  # pitch, start, end
-    held: dict[int, list[Time]] = {}
-    chords: dict[int, str] = {}
-    bars, keys, now = list[Bar](), [], ticks(0, 1)
-    for before, measure in zip([None, *played], played, strict=False):
-        jumped = before and before.place + 1 != measure.place
-        for pitch, offset, length, tied, fresh in measure.notes:
-            span = held.pop(pitch, None)
-            if span and span[2] == now + offset and not (fresh and jumped and not offset):
-                span[2] += length
-            else:
-                spans.append(span := [pitch, now + offset, now + offset + length])
-            if tied:
-                held[pitch] = span
-        for offset, chord in measure.chords:
-            chords.setdefault(round(now + offset), chord)
-        if measure.meter and (bars or not now):
-            bars.append(Bar(round(now), round(now + measure.length), measure.meter))
-        if measure.key:
-            keys.append((float(now), measure.key))
-        now += measure.length
-    notes = [
-        Note(int(pitch), round(start), round(end) - round(start)) for pitch, start, end in spans
-    ]
-    line, voices = top_line(note for note in notes if note.duration)
-    if not line:
-        raise UserError("It holds no notes.")
-    key, repairs = prevailing(keys, float(now)), [*dict.fromkeys(repairs), *voices]
-    if len({key for _, key in keys}) > 1:
-        repairs.append("kept only the main key")
-    if any(start % 1 or end % 1 for _, start, end in spans):
-        repairs.append(f"rounded some times to 1/{QUARTER} of a quarter note")
-    timed = tuple(Chord(chord, onset) for onset, chord in sorted(chords.items()))
-    melody = Melody(line, key=key, tempo=tempo, chords=timed, name=name, repairs=tuple(repairs))
-    return with_bars(melody, bars)
+@define
+class Score:
+    """What every reader of notation hands on."""
+
+    parts: list[Part]
+    """From the top."""
+    title: str = ""
+    order: list[str] = Factory(list)
+    """The labels of the sections in the order of playing, if the file gives one."""
+    repairs: list[str] = Factory(list)
