@@ -11,7 +11,9 @@ import os
 import re
 import subprocess
 import tempfile
+import zipfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import symusic
@@ -21,7 +23,16 @@ from melodyfw_formats.named_corpora import collection_paths
 
 BOOKS = ("airdsAirs", "essenFolksong", "miscFolk", "oneills1850", "ryansMammoth")
 EVERY_TUNE = 10
-SCORES = ("leadSheet", "handel", "johnson_j_r", "liliuokalani", "haydn/opus1no1", "bach/bwv2")
+SCORES = (
+    "leadSheet",
+    "handel",
+    "johnson_j_r",
+    "liliuokalani",
+    "haydn",
+    "mozart",
+    "schumann_clara",
+    "bach/bwv2",
+)
 MOST_SCORES_OF_EACH = 25
 CHORD_SPREAD = 0.07  # quarter notes; abc2midi staggers the notes of a chord
 TIMING_TOLERANCE = 0.05
@@ -75,11 +86,24 @@ def abc_verdicts(folder):
             yield name, verdict(melody, top_notes(folder / "theirs.mid"))
 
 
+def plain_score(path):
+    """A compressed score without the ornaments and grace notes that MuseScore would play."""
+    with zipfile.ZipFile(path) as archive:
+        [name] = [name for name in archive.namelist() if name.endswith("xml") and "/" not in name]
+        root = ElementTree.fromstring(archive.read(name))
+    for parent in root.iter():
+        for child in list(parent):
+            if child.tag in ("ornaments", "arpeggiate") or child.find("grace") is not None:
+                parent.remove(child)
+    return ElementTree.tostring(root)
+
+
 def musicxml_verdicts(folder):
     for collection in SCORES:
-        paths = [path for path in collection_paths(collection) if path.suffix != ".krn"]
+        paths = [path for path in collection_paths(collection) if path.suffix == ".mxl"]
         for path in paths[:MOST_SCORES_OF_EACH]:
-            command = ["mscore3", "-o", folder / "theirs.mid", path]
+            (folder / "theirs.xml").write_bytes(plain_score(path))
+            command = ["mscore3", "-o", folder / "theirs.mid", folder / "theirs.xml"]
             screenless = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
             subprocess.run(command, env=screenless, capture_output=True, check=True)
             melody = melodyfw.read(path, set={"musicxml": {"part": 1}})[0]

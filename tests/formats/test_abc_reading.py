@@ -47,6 +47,7 @@ def letters(melody):
         ("E2|D2|E2|C2||G2!D.C.!|]", "EDECGEDEC"),
         ("E2|D2||G2!D.C.!|]", "EDGEDG"),
         ("G/|E2|!fine!C3/2 F/|A2!D.C.!|]", "GECFAGEC"),
+        ('C2:|E2:|\nP:Trio\nF2"^Menuetto da capo"|G2:|', "CCEEFGFGCE"),
         # These are no jumps.
         ('"^Washington, D.C."C2|D2|]', "CD"),
         ("!segno!C2|D2!fine!|E2|]", "CDE"),
@@ -73,6 +74,7 @@ def test_jumps_count_as_repeats():
         ("C\n/D3/|", "C4:0.5 D4:1.5"),
         ('C"G">{^f}D|', "C4:1.5 [G] D4:0.5"),
         ("[CE]>[DF]|C<<D|", "E4:1.5 F4:0.5 | C4:0.25 D4:1.75"),
+        ("^F=3DF|=20", "F#4:1 F4:1"),
         ("z>D|", "R:1.5 D4:0.5"),
         ("{^f}F F|F2|", "F#4:1 F#4:1 | F4:2"),
         ("(3z[CE]{g}D|", "R:2/3 E4:2/3 D4:2/3"),
@@ -118,7 +120,7 @@ def test_endings_and_the_end_of_the_tune(body, played):
     ("body", "played", "repair"),
     [
         ("C=|D2|", "CD", "ignored 1 stray character"),
-        (",C D|=20", "CD", "ignored 3 stray characters"),
+        (",C D|^3", "CD", "ignored 3 stray characters"),
         ("C2|[CE|D2|", "CED", "closed a chord"),
         ("C softly D|", "CD", "ignored the word 'softly'"),
         ('"Cq7"C2|', "C", "left out an unknown chord, 'Cq7'"),

@@ -203,3 +203,12 @@ def test_kerns_da_capo_and_lyrics():
     lines += ["!!LO:TX:t=D.C.", "==,==,==", "*-,*-,*-"]
     [melody] = kern.read(File("\n".join(lines).replace(",", "\t").encode()), ScoreOptions())
     assert letters(melody) == "CDC"
+
+
+def test_a_trill_that_is_spelt_out_in_hidden_notes():
+    hidden = [
+        note(name, 256).replace("<note>", '<note print-object="no">') for name in ("D5", "C5")
+    ]
+    back = "<backup><duration>512</duration></backup>"
+    melody = score(Flute=[note("C5") + back + "".join(hidden), "".join(hidden)])
+    assert format_notes(melody) == "C5:2 | D5:1 C5:1"

@@ -23,9 +23,10 @@ _QUOTED = re.compile(r'"[^"]*"|![^!|]*!|\+[^+|]*\+|\[\w:[^\]]*\]')
 # ABC leaves the letters h to w free, and music hardly uses any but k, u and v.
 _PROSE_LETTER = re.compile(r"[h-jl-tw]")
 _MOST_PROSE_IN_MUSIC = 0.2  # as a share of a line's letters; English has about half
-_MOST_WORDS_AMONG_BARS = 2
+_MOST_WORDS_AMONG_BARS = 3
 _CAPTION = re.compile(r"[^|]*[h-jl-tw][a-z]*:\s")  # as in "Last time: |GABc|"
 _CUT_TOKEN = re.compile(r"[/,'\d]")
+_MAIL_ESCAPE = re.compile(r"(?<==)3D|=20$")  # in tunes that came by e-mail, =3Dc is =c
 _TYPOGRAPHY = str.maketrans({"“": '"', "”": '"', "’": "'", "‘": "'"})
 
 
@@ -113,7 +114,8 @@ def _without_comments(raw_lines: RawLines) -> Iterator[Line]:
         elif _FIELD.match(line):
             yield Line(number, line[0], _COMMENT.sub("", line[2:]).strip())
         elif not line.startswith("%"):
-            yield Line(number, MUSIC, _COMMENT.sub("", line).rstrip().translate(_TYPOGRAPHY))
+            music = _COMMENT.sub("", line).rstrip().translate(_TYPOGRAPHY)
+            yield Line(number, MUSIC, _MAIL_ESCAPE.sub("", music))
 
 
 def _read_header(lines: Iterator[Line], tune: Tune) -> bool:

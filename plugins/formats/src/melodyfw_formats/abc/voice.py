@@ -18,7 +18,7 @@ from melodyfw_formats.notation.measures import Part, Time, Written, nominal_majo
 from melodyfw_formats.notation.signs import Sign, signs_in
 
 _USUAL_SYMBOLS = {"H": "fermata", "O": "coda", "S": "segno"}
-_SIGNS_AT_A_START = (Sign.SEGNO, Sign.CODA)
+_SIGNS_AT_A_START = (Sign.SEGNO, Sign.CODA, Sign.TRIO)
 
 Letter = tuple[str, int]
 """A note's letter and octave, as it is written."""
@@ -133,7 +133,7 @@ class Voice:
         """People also use P: to print words such as "Fine" or "Coda"."""
         signs = signs_in(text) if len(text) > 1 else ()
         self._coming_signs += signs
-        if not signs or Sign.CODA in signs:
+        if not signs or signs[0] in (Sign.CODA, Sign.TRIO):
             self.bars.begin_section(text, self.meter)
         self._place_signs()
 

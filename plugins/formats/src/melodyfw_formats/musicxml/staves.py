@@ -85,6 +85,8 @@ class PartReader:
         """The changes in each bar."""
         self.notes: dict[int, dict[int, list[Written]]] = defaultdict(lambda: defaultdict(list))
         """By staff and bar."""
+        self.hidden: dict[tuple[int, int], list[Written]] = defaultdict(list)
+        """Those of the notes that are not printed."""
         self.syllables: Counter[int] = Counter()
         self.repairs: dict[int, list[str]] = defaultdict(list)
         self._lengths: dict[str | None, Time] = {}
@@ -102,6 +104,8 @@ class PartReader:
         measures = []
         for place, bar in enumerate(self.bars):
             notes = self.notes[staff].get(place, [])
+            if (staff, place) in self.hidden:
+                notes = _without_playback_notes(notes, self.hidden[staff, place])
             keys = {
                 round(offset): key._replace(onset=round(offset))
                 for offset, tuning in self.tunings.get(place, ())
@@ -204,6 +208,8 @@ class PartReader:
         tied = bool(ties & {"start", "continue"})
         fresh = not ties & {"stop", "continue"}
         written = Written(height, self.cursor.onset, length, tied, fresh)
+        if note.get("print-object") == "no":
+            self.hidden[staff, len(self.bars)].append(written)
         self.notes[staff][len(self.bars)].append(written)
         lyric = note.find("lyric")
         if lyric is not None and is_syllable(lyric.findtext("text", "")):
@@ -280,6 +286,18 @@ def _with_value(by_staff: dict[int, T], element: Element, value: T) -> dict[int,
     if "number" not in element.attrib:
         return {_ALL_STAVES: value}
     return by_staff | {int(number(element.get("number"), element.tag)): value}
+
+
+def _without_playback_notes(notes: list[Written], hidden: list[Written]) -> list[Written]:
+    """Hidden notes under a printed one spell out an ornament, for programs that play the score."""
+    hidden_ids = set(map(id, hidden))
+    printed = [note for note in notes if id(note) not in hidden_ids]
+
+    def is_covered(note: Written) -> bool:
+        return any(other.offset <= note.offset < other.offset + other.length for other in printed)
+
+    kept = printed + [note for note in hidden if not is_covered(note)]
+    return sorted(kept, key=lambda note: note.offset)
 
 
 def _spread(chords: list[tuple[Time, str]], notes: list[Written]) -> list[tuple[Time, str]]:

@@ -4,6 +4,7 @@ Places are counted in bar lines: line `n` stands before the bar whose `place` is
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from attrs import evolve
@@ -59,7 +60,7 @@ def follow_jumps(measures: Sequence[Measure], repairs: list[str]) -> Iterator[Me
 def _jumps(measures: Sequence[Measure]) -> list[Jump]:
     """Where no words call for a jump, the second of two segnos does, as in older tune books."""
     jumps = [
-        Jump(measure.place + 1, frozenset(sign for _, sign in measure.signs))
+        Jump(_jump_line(measure, measures), frozenset(sign for _, sign in measure.signs))
         for measure in measures
         if any(sign in JUMPS for _, sign in measure.signs)
     ]
@@ -69,6 +70,14 @@ def _jumps(measures: Sequence[Measure]) -> list[Jump]:
     if len(segnos) == 2 and _ends_section(measures[segnos[1] - 1], measures):
         return [Jump(segnos[1], frozenset([Sign.DAL_SEGNO]))]
     return []
+
+
+def _jump_line(measure: Measure, measures: Sequence[Measure]) -> int:
+    """Long words may begin in the bar before the repeat sign at which they are meant."""
+    line = measure.place + 1
+    if _ends_section(measure, measures) or measure.endings != measures[line].endings:
+        return line
+    return line + 1 if measures[line].times else line
 
 
 def _take(jump: Jump, measures: Sequence[Measure], previous: int, repairs: list[str]) -> Return:
@@ -91,7 +100,7 @@ def _take(jump: Jump, measures: Sequence[Measure], previous: int, repairs: list[
             repairs.append(doubtful("found no coda for a jump that asks for one"))
         return Return(again, jump.line)
 
-    last = fines[-1] if fines else _fermata(passage, measures)
+    last = fines[-1] if fines else _before_trio(passage) or _fermata(passage, measures)
     if not last and jump.line == len(measures):
         last = _close_on_tonic(again, measures)
         if last:
@@ -130,6 +139,10 @@ def _up_to(last: Measure, again: list[Measure], passage: Sequence[Measure]) -> l
             break
         ending.append(measure)
     return [measure for measure in again if measure.place < last.place] + ending[::-1]
+
+
+def _before_trio(passage: Sequence[Measure]) -> Measure | None:
+    return next((one for one, other in pairwise(passage) if _has(other, Sign.TRIO)), None)
 
 
 def _fermata(passage: Sequence[Measure], measures: Sequence[Measure]) -> Measure | None:

@@ -21,6 +21,8 @@ class Sign(Enum):
     """The word or the symbol. Before the jump, it means "to coda"."""
     FERMATA = auto()
     """In older books, one at the end of a section stands for "Fine"."""
+    TRIO = auto()
+    """If no Fine is marked, a minuet or march ends just before its trio."""
 
 
 JUMPS = (Sign.DA_CAPO, Sign.DAL_SEGNO)
@@ -33,8 +35,11 @@ _WHOLE_TEXTS = {
     Sign.TO_CODA: r"(\w+ (time|x) )?(go )?(to|al|alla|da|à la) ?(the )?coda( coda)?",
     Sign.CODA: r"coda( coda)?",
     Sign.FERMATA: r"(inverted)?fermata|h",
+    Sign.TRIO: r"trio",
 }
 _JUMP = re.compile(r"\b(?:(?P<capo>d ?c|da ?capo)|d ?s|dal ?segno)(?:\b|(?=al))(?P<goal> ?al)?")
+# "Menuetto D.C." is a jump, and "Washington, D.C." is none.
+_BEFORE_A_JUMP = re.compile(r"((m[ei]n\w*|scherzo|march\w*|allegr\w*|\w+ (time|x)|then|e|poi) )*")
 
 
 @lru_cache(maxsize=1024)
@@ -46,7 +51,9 @@ def signs_in(text: str) -> tuple[Sign, ...]:
             return (sign,)
 
     jump = _JUMP.search(words)
-    if not jump or (jump.start() and not jump["goal"]):  # "Washington, D.C." is no jump
+    if not jump:
+        return ()
+    if not (jump["goal"] or _BEFORE_A_JUMP.fullmatch(words[: jump.start()])):
         return ()
     from_the_start = jump["capo"] and not re.search(r"segno|\bs$", words)
     signs = [Sign.DA_CAPO if from_the_start else Sign.DAL_SEGNO]
