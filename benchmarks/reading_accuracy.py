@@ -22,7 +22,11 @@ import melodyfw
 from melodyfw.files.midi.accompaniment import chords_of
 from melodyfw.files.midi.parts import choose_part
 from melodyfw.files.midi.performance import performances
+from melodyfw.music.keyfinding import KEYS, key_scores
 from melodyfw.music.quantise import snap
+from melodyfw_formats.abc.read import read as read_abc
+from melodyfw_formats.named_corpora import collection_paths
+from melodyfw_formats.options import ScoreOptions
 
 
 def abc2midi_pitches(abc):
@@ -67,6 +71,31 @@ def keys(name, tunes):
     minor = tunes.each(lambda header: header.key.mode == "minor")
     share = f"{right.mean():.1%} of {len(tunes)}; minor {right[minor].mean():.1%} of {minor.sum()}"
     print(f"Keys from notes alone, {name}: {share}")
+    stated = tunes.each(lambda header: header.key)
+    with_chords = np.array(KEYS)[key_scores(tunes).argmax(axis=1)] == stated
+    print(f"  with the chords: {with_chords.mean():.1%}")
+
+
+def bare_signatures(name, texts):
+    """Each tune's K: is replaced by the major key with its signature, as a hymnal would have it."""
+    right = {"major": [], "minor": []}
+    for text in texts:
+        [tune] = read_abc(melodyfw.File(text.encode()), ScoreOptions(keys="written"))
+        if len(re.findall(r"K:", text)) == 1 and tune.key.mode in right:
+            signature = melodyfw.Key.from_signature(tune.key.signature).tonic_name
+            bare = re.sub(r"(?m)^K:.*", f"K:{signature}", text)
+            [weighed] = read_abc(melodyfw.File(bare.encode()), ScoreOptions())
+            right[tune.key.mode].append(weighed.key == tune.key)
+    shares = [f"{mode} {np.mean(found):.1%} of {len(found)}" for mode, found in right.items()]
+    print(f"Keys from a bare signature, {name}: {'; '.join(shares)}")
+
+
+def abc_texts(paths):
+    return [
+        text
+        for path in paths
+        for text in re.split(r"(?m)^(?=X:)", path.read_text(errors="replace"))[1:]
+    ]
 
 
 def anonymous(path, rng):
@@ -131,8 +160,10 @@ def pop(folder):
 if __name__ == "__main__":
     data = Path(sys.argv[1])
     abc(data / "nottingham/abc")
-    folk = melodyfw.read(data / "nottingham/abc")
+    folk = melodyfw.read(data / "nottingham/abc", set={"abc": {"keys": "written"}})
     even = folk.each(lambda header: int(header.source.rpartition(":")[2]) % 2 == 0)
     keys("Nottingham, even numbers", folk[even])
+    bare_signatures("Nottingham", abc_texts(sorted(data.glob("nottingham/abc/*.abc"))))
+    bare_signatures("O'Neill", abc_texts(collection_paths("oneills1850")))
     keys("POP909", melodyfw.read(data / "pop909"))
     pop(data / "pop909")

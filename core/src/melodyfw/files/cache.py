@@ -36,7 +36,7 @@ def code_digest(module: str) -> str | None:
 
 
 def fetch(key: str) -> Any:
-    with suppress(UserError):
+    with suppress(UserError, OSError):
         return archive.unpack("reading", _folder() / key)
     return None
 
@@ -54,7 +54,8 @@ def keep(key: str, content: Any) -> None:
 
 def remove_abandoned_drafts() -> None:
     """Removes what killed processes were adding to the cache."""
-    remove_abandoned(_folder())
+    with suppress(OSError):
+        remove_abandoned(_folder())
 
 
 @cache
@@ -68,4 +69,8 @@ def _folder() -> Path:
         return Path(chosen)
     from platformdirs import user_cache_path
 
-    return user_cache_path("melodyfw")
+    with suppress(RuntimeError):
+        folder = user_cache_path("melodyfw")
+        if folder.is_absolute():
+            return folder
+    raise FileNotFoundError("The user has no home folder.")

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,6 +28,8 @@ MAX_BYTES = 50_000_000
 MAX_NOTES = 100_000
 MAX_QUARTERS = 100_000
 _WORTH_KEEPING = 0.01  # seconds of reading
+_MOST_KEPT = 200_000  # melodies; storing more headers would double the memory that reading takes
+_MELODIES_AT_ONCE = 1000
 
 
 class Unavailable(UserError):
@@ -196,7 +199,8 @@ def _cached(key: str | None, read: Callable[[], Reading]) -> Reading:
         return Reading(melodies, *(tuple(Skipped(*item) for item in items) for items in lists))
     began = time.monotonic()
     reading = read()
-    if key and reading.cacheable and time.monotonic() - began > _WORTH_KEEPING:
+    is_worth_keeping = time.monotonic() - began > _WORTH_KEEPING
+    if key and reading.cacheable and is_worth_keeping and len(reading.melodies) <= _MOST_KEPT:
         cache.keep(key, [reading.melodies, reading.skipped, reading.ignored])
     return reading
 
@@ -207,15 +211,9 @@ def _read_file(found: Found, reader: _Reader, file: File, key: str | None) -> Re
 
     def parse() -> Reading:
         try:
-            if isinstance(given := read(file, reader.options), Melodies) and len(given):
-                return Reading(given)
-            items = [_within_limits(item) for item in given]
-            if not items:
-                raise UserError("It holds no notes.")
+            return _gathered(read(file, reader.options))
         except UserError as error:
             return _refusal(error)
-        melodies = Melodies.of(item for item in items if isinstance(item, Melody))
-        return Reading(melodies, tuple(item for item in items if isinstance(item, Skipped)))
 
     try:
         return _placed(found, _cached(key, parse))
@@ -224,7 +222,22 @@ def _read_file(found: Found, reader: _Reader, file: File, key: str | None) -> Re
         return _placed(found, _refusal(UserError(reason)))
 
 
-def _within_limits(item: Melody | Skipped) -> Melody | Skipped:
+def _gathered(given: Melodies | Iterable[Melody | Melodies | Skipped]) -> Reading:
+    """Packs single melodies into batches as they come, since those take far less memory."""
+    items = map(_within_limits, [given] if isinstance(given, Melodies) else given)
+    batches: list[Melodies] = []
+    skipped: list[Skipped] = []
+    while some := list(islice(items, _MELODIES_AT_ONCE)):
+        batches += [item for item in some if isinstance(item, Melodies)]
+        batches.append(Melodies.of(item for item in some if isinstance(item, Melody)))
+        skipped += [item for item in some if isinstance(item, Skipped)]
+    melodies = Melodies.join([batch for batch in batches if len(batch)])
+    if not len(melodies) and not skipped:
+        raise UserError("It holds no notes.")
+    return Reading(melodies, tuple(skipped))
+
+
+def _within_limits(item: Melody | Melodies | Skipped) -> Melody | Melodies | Skipped:
     if isinstance(item, Melody):
         if not item.notes:
             return Skipped(item.source, "It holds no notes.")

@@ -100,7 +100,10 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     try:
         with draft.open("wb") as file:
             yield file
-        draft.replace(path)
+        try:
+            draft.replace(path)
+        except PermissionError:  # as on Windows, while a spreadsheet shows the file
+            raise UserError(f"{path} cannot be replaced. If it is open, close it first.") from None
     finally:
         draft.unlink(missing_ok=True)
 

@@ -34,6 +34,7 @@ CHORD_CUES = (
 # With this many notes, or chords, the evidence counts half as much as in a very long tune.
 _FEW_NOTES = 8
 _FEW_CHORDS = 3
+_SCORED_AT_ONCE = 20_000  # melodies; their cues take far more memory than their notes
 
 
 def note_cues(melodies: Melodies) -> Floats:
@@ -99,9 +100,11 @@ def scores_from_notes(melodies: Melodies) -> Floats:
 
 def key_scores(melodies: Melodies) -> Floats:
     """Shape (melodies, 24): the scores from the notes, corrected by any chords."""
-    cues = melodies.each(lambda header: chord_cues(header.chords))
-    from_chords = cues.reshape(len(melodies), len(CHORD_CUES) * 12) @ _weights(CHORD_CUES)
-    return scores_from_notes(melodies) + from_chords
+    from_chords = np.zeros((len(melodies.headers), len(KEYS)))
+    for row, header in enumerate(melodies.headers):
+        if header.chords:
+            from_chords[row] = chord_cues(header.chords).ravel() @ _weights(CHORD_CUES)
+    return scores_from_notes(melodies) + from_chords[melodies.header_index]
 
 
 def estimate_keys(melodies: Melodies) -> list[Key]:
@@ -130,7 +133,9 @@ def with_keys(melodies: Melodies) -> Melodies:
     if not len(unknown):
         return melodies
     found = np.full(len(melodies), -1)
-    found[unknown] = key_scores(melodies[unknown]).argmax(axis=1)
+    for start in range(0, len(unknown), _SCORED_AT_ONCE):
+        rows = unknown[start : start + _SCORED_AT_ONCE]
+        found[rows] = key_scores(melodies[rows]).argmax(axis=1)
     return melodies.with_each(
         found, lambda old, key: old if key < 0 else evolve(old, key=KEYS[key], key_estimated=True)
     )

@@ -129,7 +129,7 @@ class Report(Spec):
 
 @frozen(kw_only=True)
 class Format(Spec):
-    """`read(file, options)` yields `Melody` and `Skipped`, or returns a whole batch.
+    """`read(file, options)` yields `Melody`, `Melodies` and `Skipped`, or returns a whole batch.
 
     `write(melody, options)` gives bytes.
     """

@@ -209,4 +209,7 @@ def split_label(text: str) -> tuple[str, str]:
 
 
 def safe_label(text: str) -> str:
-    return re.sub(r"[^\w-]+", "-", text).strip("-")[:60] or "melodies"
+    """A text as a file's name that every system takes. Windows keeps some for its devices."""
+    label = re.sub(r"[^\w-]+", "-", text).strip("-")[:60] or "melodies"
+    is_device = re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)\d", label)
+    return f"{label}_" if is_device else label

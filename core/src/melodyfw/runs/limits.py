@@ -109,7 +109,8 @@ def check_readable(spec: Format, options: Any, data: bytes) -> None:
         for item in spec.load(spec.read)(File(data, spec.suffixes[0]), options):
             if isinstance(item, Skipped):
                 raise UserError(item.reason)
-            if len(item.notes) > MAX_NOTES or item.end > MAX_QUARTERS * QUARTER:
+            batch = Melodies.of(item)
+            if (batch.lengths > MAX_NOTES).any() or (_ends(batch) > MAX_QUARTERS * QUARTER).any():
                 limits = f"{MAX_NOTES:,} notes or {MAX_QUARTERS:,} quarter notes"
                 raise UserError(f"It is longer than the limit of {limits}.")
     except UserError as error:

@@ -20,7 +20,7 @@ _DECIMAL_COMMA = re.compile(r",(?!\d{3}$)|^0,")
 _MAYBE_THOUSANDS = {mark: re.compile(rf"[1-9]\d{{0,2}}\{mark}\d{{3}}") for mark in ".,"}
 
 
-def read(file: File, options: object = None) -> Melodies | Iterator[Melody | Skipped]:
+def read(file: File, options: object = None) -> Melodies | Iterator[Melodies | Skipped]:
     """Reads a table with a row for each note."""
     table = _table(file.data)
     _check_decimal_marks(table)

@@ -39,7 +39,7 @@ class _Rows(NamedTuple):
     cells: dict[str, Iterable[str]]
 
 
-def read(file: File, options: object = None) -> Melodies | Iterator[Melody | Skipped]:
+def read(file: File, options: object = None) -> Melodies | Iterator[Melodies | Skipped]:
     """Reads a list of notes, or objects that each hold a melody."""
     try:
         content = json.loads(file.text, object_pairs_hook=_object)
@@ -86,7 +86,7 @@ def _place(number: int) -> str:
     return f"note {number}" if number > 0 else _OTHER_PLACES[-number]
 
 
-def _melody_objects(items: list[dict[str, Any]]) -> Melodies | Iterator[Melody | Skipped]:
+def _melody_objects(items: list[dict[str, Any]]) -> Melodies | Iterator[Melodies | Skipped]:
     """Puts all the melodies in one table. Each object is emptied once it is in, to save memory."""
     builder = TableBuilder(_COLUMNS)
     identities = []

@@ -35,7 +35,7 @@ class Identity(NamedTuple):
     fault: str = ""
 
 
-def labelled_melodies(table: Table) -> Melodies | Iterator[Melody | Skipped]:
+def labelled_melodies(table: Table) -> Melodies | Iterator[Melodies | Skipped]:
     """Tells melodies apart by their melody or name cells. A blank is the same as the one above."""
     if "name" in table.columns and _names_its_notes(table):
         del table.columns["name"]
@@ -82,7 +82,7 @@ def _number_melodies(column: Column) -> tuple[Ints, list[str]]:
 
 def melodies_of(
     table: Table, sizes: Ints, identity: Callable[[int], Identity]
-) -> Melodies | Iterator[Melody | Skipped]:
+) -> Melodies | Iterator[Melodies | Skipped]:
     """Reads a table whose rows are in order of melody. `sizes` says how many each melody has."""
     offsets = offsets_of(sizes)
     batches = []
@@ -94,17 +94,12 @@ def melodies_of(
             continue
         rows = table.take(slice(offsets[first], offsets[stop]))
         batch, refused = _read_batch(rows, sizes[first:stop], identities)
-        batches.append(with_keys(batch))  # for the whole file at once, it takes much more memory
+        batches.append(with_keys(batch))  # now, while there are few headers to copy
         skipped += refused
     if skipped or not batches:
-        return _one_by_one(batches, skipped)
+        items: list[Melodies | Skipped] = [*batches, *skipped]
+        return iter(items)
     return Melodies.join(batches)
-
-
-def _one_by_one(batches: list[Melodies], skipped: list[Skipped]) -> Iterator[Melody | Skipped]:
-    for batch in batches:
-        yield from batch
-    yield from skipped
 
 
 def _batch_edges(sizes: Ints) -> list[int]:
