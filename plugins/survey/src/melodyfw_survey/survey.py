@@ -24,6 +24,11 @@ class Item:
     title: str
     seconds: float
     scores: dict[str, float]
+    """The run's scores, if the clip is the melody that the run scored. Otherwise it is empty."""
+    changes: list[str] = field(factory=list)
+    """What was done to the melody to make the clip, in words."""
+    notes: str = ""
+    """What is heard, as typed notes. Surveys made by release 0.1.0 do not record it."""
 
 
 @frozen(kw_only=True, slots=False)
@@ -46,6 +51,8 @@ class Survey:
     human: list[str]
     totals: list[str]
     items: list[Item] = field(repr=False)
+    cues: list[str] = field(factory=list)
+    """Differences in length, opening, ending, key or register that could give a set away."""
 
     @cached_property
     def questions(self) -> Questions:
