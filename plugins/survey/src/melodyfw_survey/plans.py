@@ -2,6 +2,7 @@
 
 import math
 from itertools import combinations
+from string import ascii_uppercase
 from typing import NamedTuple, TypeVar
 
 from melodyfw_survey.survey import Survey
@@ -48,12 +49,22 @@ def plan(survey: Survey, listener: int) -> list[Page]:
     return [page for page in every if survey.questions.on(page.kind)]
 
 
-def groups_heard(survey: Survey, pages: list[Page]) -> dict[str, list[str]]:
-    """The melodies of each set, in the order in which one listener meets the sets.
+def labels_of(survey: Survey, pages: list[Page]) -> dict[str, str]:
+    """What each label on one listener's pages stands for.
 
-    That listener's group A is the first, so that a liking for a letter favours no set.
+    A letter, such as "B", gives a set's label, and "B2" gives the name of the second melody that
+    the listener hears of that set. Their group A is the set that they hear first, so that a liking
+    for a letter favours no set. Pages show labels only if the survey has a group question, and the
+    result is empty otherwise.
     """
-    groups: dict[str, list[str]] = {}
+    if not survey.questions.of("group"):
+        return {}
+    heard: dict[str, list[str]] = {}
     for name in dict.fromkeys(name for page in pages for name in page.melodies):
-        groups.setdefault(survey.by_name[name].set, []).append(name)
-    return groups
+        heard.setdefault(survey.by_name[name].set, []).append(name)
+    labels = {}
+    for letter, (label, names) in zip(ascii_uppercase, heard.items(), strict=False):
+        labels[letter] = label
+        for place, name in enumerate(names, 1):
+            labels[f"{letter}{place}"] = name
+    return labels

@@ -9,6 +9,8 @@ from contextlib import closing, contextmanager
 from threading import Lock
 from typing import NamedTuple
 
+from attrs import field, frozen
+
 from melodyfw import UserError
 from melodyfw_survey.plans import Page, plan
 from melodyfw_survey.survey import FORMAT_VERSION, Survey
@@ -37,10 +39,13 @@ class Answer(NamedTuple):
     value: int | str
 
 
-class Responses(NamedTuple):
+@frozen
+class Responses:
     answers: list[Answer]
     finished: dict[int, bool]
     """For everyone who agreed to take part."""
+    pages: dict[int, list[Page]] = field(factory=dict)
+    """The plan of each listener who was served, from which `labels_of` gives their labels."""
 
 
 class Listener(NamedTuple):
@@ -119,7 +124,7 @@ class Store:
             if not (row := base.execute(query, (_key(token),)).fetchone()):
                 return None
         number, pages, done, since, draft = row
-        pages = [Page(kind, tuple(melodies)) for kind, melodies in json.loads(pages)]
+        pages = _pages(pages)
         return Listener(
             number, pages, done, since, json.loads(draft), f"{done + 1}-{_key(token)[:8]}"
         )
@@ -154,7 +159,13 @@ class Store:
             if answers := list(map(Answer._make, rows)):
                 self._check_questions(base)
             ends = base.execute("SELECT number, done = json_array_length(pages) FROM listeners")
-            return Responses(answers, {number: bool(done) for number, done in ends})
+            finished = {number: bool(done) for number, done in ends}
+            plans = base.execute("SELECT number, pages FROM listeners")
+            return Responses(answers, finished, {number: _pages(text) for number, text in plans})
+
+
+def _pages(text: str) -> list[Page]:
+    return [Page(kind, tuple(melodies)) for kind, melodies in json.loads(text)]
 
 
 def _key(token: str) -> str:

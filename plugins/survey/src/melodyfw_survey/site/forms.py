@@ -1,10 +1,9 @@
 """One page's form. It speaks in numbers, so that no name of a melody or set reaches a browser."""
 
 from collections.abc import Mapping
-from string import ascii_uppercase
 from typing import NamedTuple
 
-from melodyfw_survey.plans import groups_heard
+from melodyfw_survey.plans import labels_of
 from melodyfw_survey.questions import LONGEST_TEXT, NO_DIFFERENCE, ORIGINS, Question
 from melodyfw_survey.store import Listener
 from melodyfw_survey.survey import Survey
@@ -24,17 +23,13 @@ class Field(NamedTuple):
 class Form:
     def __init__(self, survey: Survey, listener: Listener) -> None:
         self.survey, self.page = survey, listener.pages[listener.done]
-        groups = groups_heard(survey, listener.pages) if survey.questions.of("group") else {}
-        self.letters = dict(zip(groups, ascii_uppercase, strict=False))
+        labels = labels_of(survey, listener.pages)
+        self.letters = {meant: label for label, meant in labels.items() if label.isalpha()}
         self.fields = [
             Field(f"q{place}", question, self._options(question))
             for place, question in enumerate(survey.questions.on(self.page.kind), 1)
         ]
-        titles = {
-            name: f"{self.letters[label]}{place}"
-            for label, names in groups.items()
-            for place, name in enumerate(names, 1)
-        }
+        titles = {meant: label for label, meant in labels.items() if not label.isalpha()}
         self.players = [
             (name, f"{words}{f' ({titles[name]})' if titles else ''}")
             for name, words in zip(self.page.melodies, self._ordinals(), strict=True)
