@@ -1,5 +1,6 @@
 """A finished run, read from its folder."""
 
+import hashlib
 import json
 import math
 import os
@@ -127,23 +128,73 @@ class Run:
         path = self.folder / "curves.json"
         return dict(json.loads(path.read_bytes())[label]) if path.exists() else {}
 
-    def add_section(self, name: str, section: Section) -> None:
-        """It replaces any of the same name."""
-        path = self.folder / "sections" / f"{safe_label(name)}.json"
-        replace_text(path, json.dumps(section._asdict()))
+    def add_section(
+        self,
+        name: str,
+        section: Section,
+        source: Path | None = None,
+        mark: str = "",
+        outputs: Iterable[Path] = (),
+    ) -> None:
+        """Adds findings for reports to show, in place of any of the same name.
+
+        Findings that come from a `source` file stand only while that file exists and contains the
+        text `mark`. So the file may grow or be copied, but not be replaced by another. `outputs`
+        are other files that hold the same findings, and are withdrawn with them.
+        """
+        record = section._asdict()
+        if source:
+            record["source"] = {
+                "path": self._relative(source),
+                "mark": mark,
+                "outputs": {self._relative(path): _digest(path) for path in outputs},
+            }
+        replace_text(self._section_path(name), json.dumps(record))
+
+    def remove_section(self, name: str) -> None:
+        """Removes the section of that name, if there is one."""
+        self._section_path(name).unlink(missing_ok=True)
 
     def sections(self) -> list[Section]:
-        stored = [
-            json.loads(path.read_bytes()) for path in sorted(self.folder.glob("sections/*.json"))
-        ]
-        return [
-            Section(**one | {"tables": list(map(TextTable._make, one["tables"]))}) for one in stored
-        ]
+        """The sections that still stand. Those whose source has gone are withdrawn."""
+        sections = []
+        for path in sorted(self.folder.glob("sections/*.json")):
+            record = json.loads(path.read_bytes())
+            source = record.pop("source", None)
+            if source and not _contains(self.folder / source["path"], source["mark"]):
+                self._withdraw(path, source["outputs"])
+                continue
+            record["tables"] = [TextTable._make(table) for table in record["tables"]]
+            sections.append(Section(**record))
+        return sections
+
+    def _withdraw(self, section_path: Path, outputs: dict[str, str]) -> None:
+        """Deletes nothing that lies outside the run's folder, or has changed since it was added."""
+        for name, digest in outputs.items():
+            path = (self.folder / name).resolve()
+            is_inside = path.is_relative_to(self.folder.resolve())
+            if is_inside and path.is_file() and _digest(path) == digest:
+                path.unlink()
+        section_path.unlink()
+
+    def _section_path(self, name: str) -> Path:
+        return self.folder / "sections" / f"{safe_label(name)}.json"
+
+    def _relative(self, path: Path) -> str:
+        return Path(os.path.relpath(path.resolve(), self.folder.resolve())).as_posix()
 
     def __rich__(self) -> Any:
         from melodyfw.runs.summary import summary
 
         return summary(self)
+
+
+def _contains(path: Path, text: str) -> bool:
+    return path.is_file() and text.encode() in path.read_bytes()
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def to_resume(folder: str | os.PathLike[str]) -> str:
