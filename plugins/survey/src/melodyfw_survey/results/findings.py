@@ -14,6 +14,8 @@ class Count(NamedTuple):
 
 
 class Rating(NamedTuple):
+    """One melody's `n` ratings on one question. `q1` and `q3` are their quartiles."""
+
     question: str
     melody: str
     generator: str
@@ -37,17 +39,23 @@ class Contrast(NamedTuple):
     difference: float
     low: float | None
     high: float | None
+    """`low` and `high` bound the difference. One listener gives no interval."""
     improvement: float | None
+    """The difference, as a percentage of the second mean."""
     w: float
+    """Wilcoxon's statistic, the smaller sum of signed ranks."""
     p: float
     p_melodies: float
-    """With the melody as the unit, in place of the listener."""
+    """Mann-Whitney's p, which takes the melody as the unit in place of the listener."""
     p_holm: float = 1
     p_melodies_holm: float = 1
 
 
 class Preference(NamedTuple):
-    """Two sets, the preferred first. The test counts listeners, whose own votes hang together."""
+    """Two sets, the preferred first.
+
+    The test counts listeners, since the votes of one listener are not independent.
+    """
 
     question: str
     first: str
@@ -62,6 +70,8 @@ class Preference(NamedTuple):
 
 
 class Worth(NamedTuple):
+    """A set's Bradley-Terry worth, with its interval. The worths of a question sum to 1."""
+
     question: str
     generator: str
     worth: float
@@ -83,6 +93,8 @@ class Guesses(NamedTuple):
 
 
 class Correlation(NamedTuple):
+    """Spearman's correlation between a score and the mean ratings of `n` melodies."""
+
     generator: str
     """Empty for all the melodies together."""
     criterion: str
@@ -91,22 +103,33 @@ class Correlation(NamedTuple):
     rho: float
     p: float
     p_t: float
+    """The p from the approximation by Student's t."""
     p_holm: float = 1
 
 
 class Agreement(NamedTuple):
+    """Krippendorff's ordinal alpha: 1 is full agreement between listeners, and 0 is chance."""
+
     question: str
     alpha: float
 
 
 class Comment(NamedTuple):
+    """What a listener wrote, word for word, with the key to that listener's own labels."""
+
     listener: int
     question: str
     text: str
+    meant: str = ""
+    """The labels that the text names, such as "B2 = markov2/7"."""
+    heard: str = ""
+    """All of the listener's labels, and their melodies in the order in which they were heard."""
 
 
 @frozen
 class Findings:
+    """All the rows of an analysis, by kind."""
+
     counts: list[Count] = Factory(list)
     ratings: list[Rating] = Factory(list)
     contrasts: list[Contrast] = Factory(list)

@@ -14,8 +14,9 @@ from melodyfw import UserError, at, csv_table, excerpt, unknown
 from melodyfw_survey.questions import PAGES
 from melodyfw_survey.results.cells import MISSING, person, value_of, words_of
 from melodyfw_survey.results.headings import Column, Layout, form_headings
+from melodyfw_survey.results.names import melody_name, set_name
 from melodyfw_survey.store import Answer, Responses
-from melodyfw_survey.survey import Survey
+from melodyfw_survey.survey import Item, Survey
 
 LARGEST_FILE = 200 << 20
 _YES = re.compile(r"(yes|y|true|1|x|ok|checked|(i )?(agree|consent|accept))\b")
@@ -64,7 +65,7 @@ class Sheet:
         for lines in self._people(others):
             if self._declined(lines):
                 declined += 1
-            elif answers := self._answers(len(responses.finished) + 1, lines):
+            elif answers := self._answers(max(responses.finished, default=0) + 1, lines):
                 responses.answers.extend(answers)
                 responses.finished[answers[0].listener] = self._finished(lines, answers)
         if len(responses.answers) == before:
@@ -216,12 +217,17 @@ class Sheet:
                     f"The survey has no melody {excerpt(text)}. Its audio folder has their names."
                 )
             melodies += named
-        if melodies and self._cell(row, "generator") in self.survey.groups:
-            item, number = self.survey.by_name[melodies[0]], self._cell(row, "number")
-            if item.set != self._cell(row, "generator") or (
-                number.isdecimal() and int(number) != item.number
-            ):
-                raise UserError(
-                    f"{item.name} is {item.set}/{item.number} here. Is this file another survey's?"
-                )
+        if melodies:
+            self._check_source(row, self.survey.by_name[melodies[0]])
         return melodies
+
+    def _check_source(self, row: list[str], item: Item) -> None:
+        """A row that says which set and number its melody has must agree with the survey."""
+        label = set_name(self._cell(row, "generator"))
+        if label not in map(set_name, self.survey.groups):
+            return
+        number = self._cell(row, "number")
+        if label != set_name(item.set) or (number.isdecimal() and int(number) != item.number):
+            raise UserError(
+                f"{item.name} is {melody_name(item)} here. Is this file another survey's?"
+            )
