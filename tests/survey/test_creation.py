@@ -47,13 +47,17 @@ def test_real_tunes_are_cut_to_the_same_length(run):
     survey = api.create(run, design="human", count=2)
     assert survey.human == ["real tunes"]
     assert all("Minuet" in item.title for item in survey.items if item.set == "real tunes")
-    assert set(melodyfw.real_tunes(run, 0).lengths) == {4}
+    generated = [item.seconds for item in survey.items if item.set != "real tunes"]
+    assert all(item.seconds in generated for item in survey.items)
 
 
 def test_real_tunes_are_held_out_ones_where_there_are_any():
     run = melodyfw.run(corpus="folk", held_out=0.4, bars=2, count=5)
     survey = api.create(run, real=True, count=2)
-    assert survey.human == ["held-out"] and all(item.scores for item in survey.items)
+    learnt = melodyfw.load_model(run.folder / "models" / f"{run.entrants[0]}.npz")
+    real = [item for item in survey.items if item.set in survey.human]
+    assert len(real) == 2
+    assert all(learnt.split.held[item.number - 1] for item in real)
 
 
 @pytest.mark.parametrize("count", range(1, 9))

@@ -15,6 +15,7 @@ from melodyfw_survey.plans import plan
 
 app = Typer(help="Create, serve and analyse a listening test.", no_args_is_help=True)
 Folder = Annotated[str, Argument(help="A survey's folder, or that of a run with one survey.")]
+_NO_CUES = "None found in length, opening, ending, metre, key or register"
 
 
 def _flag(name: str, metavar: str | None = None) -> Any:
@@ -43,15 +44,15 @@ def create(
 ) -> None:
     """Draw a blind sample from a run, and record its sound."""
     survey = api.create(**{name: value for name, value in locals().items() if value is not None})
-    sample = [
-        (
-            label,
-            ", ".join(
-                f"{item.name} is {item.number}" for item in survey.items if item.set == label
-            ),
-        )
-        for label in survey.groups
-    ]
+    sample = []
+    for label in survey.groups:
+        items = [item for item in survey.items if item.set == label]
+        sample.append((label, ", ".join(f"{item.name} is {item.number}" for item in items)))
+    changed = sum(bool(item.changes) for item in survey.items)
+    if changed:
+        how = "cut or transposed to make the sets alike; survey.json says how"
+        sample.append(("Changed", f"{counted(changed, 'melody')}, {how}"))
+    sample.append(("Cues", " ".join(survey.cues) or _NO_CUES))
     pages = plan(survey, 0)
     seconds = sum(survey.by_name[name].seconds for page in pages for name in page.melodies)
     work = (

@@ -1,18 +1,19 @@
 """Draws a survey's sample from a run, and writes its folder."""
 
+import logging
 import math
 import os
 import secrets
 import shutil
 import tomllib
 from collections.abc import Sequence
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from string import ascii_uppercase
 from typing import NamedTuple
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from melodyfw import (
     Melody,
@@ -21,18 +22,22 @@ from melodyfw import (
     at,
     counted,
     csv_text,
+    format_notes,
     option,
     parse_tempo,
     read_toml,
-    real_tunes,
     unknown,
 )
-from melodyfw_survey.questions import PER_SET, Design, design_text, parse_questions
+from melodyfw_survey.cues import find_cues
+from melodyfw_survey.drawing import REAL, draw
+from melodyfw_survey.matching import Clip
+from melodyfw_survey.questions import PER_SET, Design, Questions, design_text, parse_questions
 from melodyfw_survey.results.headings import form_headings
 from melodyfw_survey.sound import recordings
 from melodyfw_survey.survey import Item, Survey
 
 _MOST_MELODIES = 1000
+_log = logging.getLogger("melodyfw")
 
 
 @frozen(kw_only=True)
@@ -51,34 +56,40 @@ class Settings:
     out: str | None = option(None, "The survey's folder (a new one in the run's).")
 
 
-class Drawn(NamedTuple):
-    set: str
-    number: int
-    melody: Melody
+class Sample(NamedTuple):
+    """As many clips of each set as of any other."""
+
+    sets: dict[str, list[Clip]]
+    human: list[str]
+    cues: list[str]
+
+    @property
+    def size(self) -> int:
+        """Clips in each set."""
+        return min(len(clips) for clips in self.sets.values())
 
 
 def create(run: Run, asked: Settings) -> Survey:
+    """Draws the sample, records it and writes the folder. Any cue is logged as a warning."""
     text = _questions_text(run, asked)
     with at(asked.questions or asked.design):
         questions = parse_questions(tomllib.loads(text))
     seed = secrets.randbelow(10**9) if asked.seed is None else asked.seed
     rng = np.random.default_rng(seed)
-    real = asked.real or bool(questions.of("origin") and not asked.human)
-    sets = _sample(run, asked, real, rng)
-    drawn = [one for some in sets.values() for one in some]
-    size = len(drawn) // len(sets)
+    sample = _sample(run, asked, questions, rng)
+    size = sample.size
     if (asked.each or size) > size:
         raise UserError(f"--each {asked.each} is more than the {size} of each set. Raise --count.")
-    groups = dict(
-        zip(sets, rng.permutation(list(ascii_uppercase[: len(sets)])).tolist(), strict=True)
-    )
+    letters = rng.permutation(list(ascii_uppercase[: len(sample.sets)])).tolist()
+    groups = dict(zip(sample.sets, letters, strict=True))
+    drawn = [(label, clip) for label, clips in sample.sets.items() for clip in clips]
     if questions.of("group"):
-        names = [f"{groups[label]}{place + 1}" for label in sets for place in range(size)]
+        names = [f"{groups[label]}{place + 1}" for label in groups for place in range(size)]
     else:
         names = [f"M{place + 1}" for place in rng.permutation(len(drawn))]
-    tempos = [one.melody.tempo or 120 for one in drawn]
-    tempo = parse_tempo(str(asked.tempo)) if asked.tempo is not None else _usual_tempo(run, tempos)
-    audio = recordings([one.melody for one in drawn], tempo, asked.soundfont)
+    melodies = [clip.melody for _, clip in drawn]
+    tempo = _tempo(run, asked, melodies)
+    audio = recordings(melodies, tempo, asked.soundfont)
     folder = _free_folder(run, asked)
     survey = Survey(
         folder=folder,
@@ -90,12 +101,13 @@ def create(run: Run, asked: Settings) -> Survey:
         tempo=tempo,
         each=asked.each or size,
         groups=groups,
-        human=[label for label in sets if label in asked.human or label not in run.entrants],
+        human=sample.human,
         totals=[measure.name for measure in run.measures if measure.is_total],
         items=[
-            Item(name, one.set, one.number, one.melody.name, seconds, _scores(run, one))
-            for name, one, (_, seconds) in zip(names, drawn, audio, strict=True)
+            _item(run, name, label, clip, seconds)
+            for name, (label, clip), (_, seconds) in zip(names, drawn, audio, strict=True)
         ],
+        cues=sample.cues,
     )
     survey.check(questions)
     (folder / "audio").mkdir(parents=True)
@@ -108,6 +120,8 @@ def create(run: Run, asked: Settings) -> Survey:
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
+    for cue in survey.cues:
+        _log.warning("Listeners could tell the sets apart by this alone. %s", cue)
     return survey
 
 
@@ -119,49 +133,51 @@ def _questions_text(run: Run, asked: Settings) -> str:
     return path.read_text("utf-8-sig", errors="replace")
 
 
-def _usual_tempo(run: Run, tempos: Sequence[float]) -> float:
-    return float((run.manifest["request"] or {}).get("tempo") or np.median(tempos))
+def _tempo(run: Run, asked: Settings, melodies: Sequence[Melody]) -> float:
+    if asked.tempo is not None:
+        return parse_tempo(str(asked.tempo))
+    request = run.manifest["request"] or {}
+    return float(request.get("tempo") or np.median([melody.tempo or 120 for melody in melodies]))
 
 
-def _sample(
-    run: Run, asked: Settings, real: bool, rng: np.random.Generator
-) -> dict[str, list[Drawn]]:
-    """As many melodies of each set as of any other."""
-    chosen = _named(run, asked.melody)
-    if chosen and (asked.generator or asked.count):
+def _sample(run: Run, asked: Settings, questions: Questions, rng: np.random.Generator) -> Sample:
+    picked = _named(run, asked.melody)
+    if picked and (asked.generator or asked.count):
         raise UserError("--melody names the whole sample. Leave out --generator and --count.")
-    labels = list(dict.fromkeys(chosen or asked.generator or run.entrants))
-    for label in (*labels, *asked.human):
-        if label not in (known := labels if label not in labels else run.labels):
-            raise unknown("set", label, known)
-    sizes = {label: run.manifest["sets"][label]["count"] for label in labels}
-    tunes, real_label = None, [*run.labels, "real tunes"][len(run.entrants)]
-    if real and real_label not in labels:
-        if not (tunes := real_tunes(run, int(rng.integers(2**32)))):
-            raise UserError(
-                "The run's corpus has no real tunes of this length, mode and metre. To bring your "
-                "own, score them as a set beside the others, and name it with --human LABEL."
-            )
-        sizes[real_label] = len(tunes)
-    size = (
-        len(chosen[labels[0]])
-        if chosen
-        else asked.count or min(PER_SET[asked.design], *sizes.values())
-    )
-    if size * len(sizes) > _MOST_MELODIES or len(sizes) > len(ascii_uppercase):
+    labels = list(dict.fromkeys(picked or asked.generator or run.entrants))
+    for label in labels:
+        if label not in run.labels:
+            raise unknown("set", label, run.labels)
+    for label in asked.human:
+        if label not in labels:
+            raise unknown("set", label, labels)
+    wants_real = asked.real or (questions.of("origin") and not asked.human)
+    if wants_real and all(label in run.entrants for label in labels):
+        labels.append(REAL)
+    human = [label for label in labels if label in asked.human or label not in run.entrants]
+
+    required = len(picked[labels[0]]) if picked else asked.count
+    size = required or PER_SET[asked.design]
+    if size * len(labels) > _MOST_MELODIES or len(labels) > len(ascii_uppercase):
         raise UserError(f"A survey takes up to {_MOST_MELODIES:,} melodies, of up to 26 sets.")
-    sets = {}
-    for label, held in sizes.items():
-        if held < size:
-            raise UserError(f"{label} has {counted(held, 'melody')}, not {size}. Lower --count.")
-        numbers = chosen.get(label) or (rng.choice(held, size, replace=False) + 1).tolist()
-        sets[label] = [
-            Drawn(label, n, tunes[n - 1] if tunes and label == real_label else run.melody(label, n))
-            for n in numbers
-        ]
-    for one in (one for some in sets.values() for one in some if not one.melody.notes):
-        raise UserError(f"{one.set}/{one.number} has no notes to hear. Choose another --seed.")
-    return sets
+    # A rating that is held against a criterion needs the very melody that was scored.
+    may_shorten = not any(question.criterion for question in questions.of("scale"))
+    sets, matched_to = draw(run, labels, human, picked, size, may_shorten, rng)
+
+    smallest = min(sets, key=lambda label: (len(sets[label]), label in human))
+    found = len(sets[smallest])
+    if found < size:
+        shortage = f"{smallest} has {counted(found, 'melody')} to play without repeating one"
+        if not found:
+            raise UserError(f"{shortage}: its tunes are those of another set.")
+        if required:
+            advice = "Name fewer with --melody." if picked else "Lower --count."
+            raise UserError(f"{shortage}, not {size}. {advice}")
+        _log.warning("%s, so the survey takes that many of every set.", shortage)
+    sets = {label: clips[:found] for label, clips in sets.items()}
+    melodies = {label: [clip.melody for clip in clips] for label, clips in sets.items()}
+    targets = {label: some[:found] for label, some in matched_to.items()}
+    return Sample(sets, human, find_cues(melodies, targets))
 
 
 def _named(run: Run, melodies: Sequence[str]) -> dict[str, list[int]]:
@@ -177,10 +193,24 @@ def _named(run: Run, melodies: Sequence[str]) -> dict[str, list[int]]:
     return chosen
 
 
-def _scores(run: Run, drawn: Drawn) -> dict[str, float]:
-    columns = run.scores.get(drawn.set, {})
-    scores = {name: float(column[drawn.number - 1]) for name, column in columns.items()}
-    return {name: score for name, score in scores.items() if math.isfinite(score)}
+def _item(run: Run, name: str, label: str, clip: Clip, seconds: float) -> Item:
+    """The record of a clip. One that was cut or moved is not what the run scored."""
+    scores = {}
+    if not clip.changes:
+        for measure, column in run.scores.get(label, {}).items():
+            score = float(column[clip.number - 1])
+            if math.isfinite(score):
+                scores[measure] = score
+    return Item(
+        name=name,
+        set=label,
+        number=clip.number,
+        title=clip.melody.name,
+        seconds=seconds,
+        scores=scores,
+        changes=list(clip.changes),
+        notes=format_notes(evolve(clip.melody, chords=())),
+    )
 
 
 def _free_folder(run: Run, asked: Settings) -> Path:
@@ -191,5 +221,6 @@ def _free_folder(run: Run, asked: Settings) -> Path:
             raise UserError(f"{out} exists, and a survey never overwrites. Choose another --out.")
         return out
     stem = "own" if asked.questions else asked.design
-    folders = (run.folder / "surveys" / (stem + f"-{n}" * (n > 1)) for n in count(1))
+    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    folders = (run.folder / "surveys" / name for name in names)
     return next(folder for folder in folders if not folder.exists())

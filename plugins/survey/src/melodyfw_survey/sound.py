@@ -13,7 +13,7 @@ LONGEST = 300  # seconds
 _LEVEL, _PEAK, _TAIL = 0.12, 0.95, 0.4
 
 
-class Clip(NamedTuple):
+class Recording(NamedTuple):
     samples: Array
     """One channel, at a root mean square of 1 while notes sound."""
     rate: int
@@ -45,7 +45,7 @@ def recordings(
     return [(clip.wav(level), round(clip.seconds, 3)) for clip in clips]
 
 
-def _clip(melody: Melody, tempo: float, soundfont: str | None) -> Clip:
+def _clip(melody: Melody, tempo: float, soundfont: str | None) -> Recording:
     """Chords, a title or the silence before a pickup would give a set away, so they go."""
     start, tick = melody.notes[0].onset, 60 / tempo / QUARTER
     bare = Melody([(pitch, at - start, held) for pitch, at, held in melody.notes], tempo=tempo)
@@ -66,4 +66,4 @@ def _clip(melody: Melody, tempo: float, soundfont: str | None) -> Clip:
     sounding = sum(note.duration for note in bare.notes) * tick * rate
     if not (power := float(np.square(mono).sum(dtype=float)) / sounding):
         raise UserError("A melody is silent in this sound. Choose another --soundfont or --seed.")
-    return Clip(mono / np.float32(power**0.5), rate)
+    return Recording(mono / np.float32(power**0.5), rate)

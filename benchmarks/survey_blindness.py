@@ -1,0 +1,57 @@
+"""Whether a classifier can tell real from generated clips by length, loudness, register and ending.
+
+Usage: python -m benchmarks.survey_blindness NOTTINGHAM_ABC_FOLDER [SURVEYS]
+"""
+
+import logging
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import melodyfw
+from tests.survey.blindness import blindness
+
+GENERATORS = ["viewpoints", "markov2", "constrained", "hmm-gp"]
+GENERATED = 300
+"""Enough that few melodies recur between surveys."""
+
+
+def report(name, run, surveys, **settings):
+    found = blindness(run, range(surveys), **settings)
+    aucs = f"{found.forest:.2f} | {found.rounded:.2f} | {found.linear:.2f}"
+    print(f"| {name} | {aucs} | {found.named:.0%} |", flush=True)
+
+
+def main(nottingham, surveys, folder):
+    print("| Sets | Forest | Forest, rounded | Logistic | Cue named |")
+    runs = {}
+    for name, corpus in {"folk": "folk", "Nottingham": nottingham}.items():
+        runs[name] = melodyfw.run(
+            generator=GENERATORS,
+            corpus=corpus,
+            count=GENERATED,
+            seed=2,
+            format=[],
+            out=folder / name,
+        )
+        for generator in GENERATORS:
+            report(f"{name}, {generator}", runs[name], surveys, generator=generator)
+
+    tunes = melodyfw.read(nottingham)
+    for generator in ("viewpoints", "markov2"):
+        sets = {"people": tunes, "machine": runs["Nottingham"].melodies(generator)}
+        run = melodyfw.score(sets, out=folder / generator)
+        report(f"whole tunes as people, {generator} as machine", run, surveys, human="people")
+
+    first_half = melodyfw.families(tunes) % 2 == 0
+    sets = {"people": tunes[first_half], "machine": tunes[np.logical_not(first_half)]}
+    run = melodyfw.score(sets, out=folder / "halves")
+    report("real against real", run, surveys, human="people")
+
+
+if __name__ == "__main__":
+    logging.getLogger("melodyfw").setLevel(logging.ERROR)
+    with tempfile.TemporaryDirectory() as temporary:
+        main(sys.argv[1], int(sys.argv[2]) if sys.argv[2:] else 30, Path(temporary))

@@ -1,0 +1,179 @@
+"""Draws distinct melodies from a run's sets, and real excerpts to match the generated ones."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from melodyfw import Melodies, Melody, Run, UserError, families
+from melodyfw.music.keyfinding import with_keys
+from melodyfw_survey.matching import Clip, Matcher, shortened
+from melodyfw_survey.traits import fingerprint
+
+REAL = "real tunes"
+"""The label of excerpts that are cut from the run's corpus."""
+
+_MOST_READ = 2000
+"""Of a larger set, only a random sample of this size is looked at."""
+
+
+class Pool(NamedTuple):
+    """Melodies to draw from, in a random order. Each has notes and a key."""
+
+    melodies: Melodies
+    numbers: list[int]
+
+
+class Draw(NamedTuple):
+    sets: dict[str, list[Clip]]
+    matched_to: dict[str, list[Melody]]
+    """For each set that was matched, the generated melody that each of its clips stands beside."""
+
+
+def draw(
+    run: Run,
+    labels: Sequence[str],
+    human: Sequence[str],
+    picked: Mapping[str, Sequence[int]],
+    size: int,
+    may_shorten: bool,
+    rng: np.random.Generator,
+) -> Draw:
+    """Up to `size` clips of each set; a set with too few distinct melodies gives what it has.
+
+    Picked melodies stay as they are. Generated ones are drawn at random, and are changed only if
+    `may_shorten` and the human tunes are much shorter. The human sets are then matched to them.
+    """
+    generated = [label for label in labels if label not in human]
+    sets: dict[str, list[Clip]] = {}
+    matchers: dict[str, Matcher] = {}
+    for label in labels:
+        if label in picked:
+            sets[label] = [_picked(run, label, number) for number in picked[label]]
+        elif label in human and generated:
+            matchers[label] = Matcher(*_pool(run, label, rng), rng)
+        else:
+            from_files = "generator" not in run.manifest["sets"].get(label, {})
+            sets[label] = _distinct(_pool(run, label, rng), size, by_family=from_files)
+    if not matchers:
+        return Draw(sets, {})
+    if may_shorten and not picked:
+        for label in generated:
+            sets[label] = _no_longer_than(sets[label], list(matchers.values()))
+    # Several generators take turns to be matched, so that the real set resembles their mixture.
+    turns = rng.permutation(generated).tolist()
+    fewest = min(len(sets[label]) for label in generated)
+    targets = [sets[turns[place % len(turns)]][place].melody for place in range(fewest)]
+    matched_to: dict[str, list[Melody]] = {}
+    for label, matcher in matchers.items():
+        for clips in sets.values():
+            for clip in clips:
+                matcher.avoid(clip.melody)
+        sets[label] = []
+        matched_to[label] = []
+        for target in targets:
+            match = matcher.match(target)
+            if match:
+                sets[label].append(match)
+                matched_to[label].append(target)
+    return Draw({label: sets[label] for label in labels}, matched_to)
+
+
+def _picked(run: Run, label: str, number: int) -> Clip:
+    melody = run.melody(label, number)
+    if not melody.notes:
+        raise UserError(f"{label}/{number} has no notes to hear. Name another melody.")
+    return Clip(number, with_keys(Melodies.of(melody))[0])
+
+
+def _distinct(pool: Pool, size: int, by_family: bool) -> list[Clip]:
+    """The first that are no copy of an earlier one. With `by_family`, families take turns."""
+    rows = list(range(len(pool.numbers)))
+    if by_family:
+        seen: Counter[int] = Counter()
+        turns = []
+        for family in families(pool.melodies).tolist():
+            turns.append(seen[family])
+            seen[family] += 1
+        rows.sort(key=turns.__getitem__)
+    clips: dict[object, Clip] = {}
+    for row in rows:
+        melody = pool.melodies[row]
+        clips.setdefault(fingerprint(melody.notes), Clip(pool.numbers[row], melody))
+        if len(clips) == size:
+            break
+    return list(clips.values())
+
+
+def _no_longer_than(clips: Sequence[Clip], matchers: Sequence[Matcher]) -> list[Clip]:
+    """The clips, cut to the usual length of the human tunes. Any that become copies are dropped."""
+    distinct: dict[object, Clip] = {}
+    for clip in clips:
+        limit = min(matcher.usual_length(clip.melody) for matcher in matchers)
+        short = shortened(clip, limit)
+        distinct.setdefault(fingerprint(short.melody.notes), short)
+    return list(distinct.values())
+
+
+def _pool(run: Run, label: str, rng: np.random.Generator) -> Pool:
+    if label in run.labels:
+        melodies, rows = _sample_of_set(run, label, rng)
+    else:
+        melodies, rows = _sample_of_corpus(run, rng)
+    order = rng.permutation(np.flatnonzero(melodies.lengths))
+    if not len(order):
+        raise UserError(f"{label} has no melody with notes to hear.")
+    return Pool(with_keys(melodies[order]), [rows[place] + 1 for place in order])
+
+
+def _sample_of_set(run: Run, label: str, rng: np.random.Generator) -> tuple[Melodies, list[int]]:
+    count = run.manifest["sets"][label]["count"]
+    rows = np.sort(rng.choice(count, min(count, _MOST_READ), replace=False))
+    parts = []
+    start = 0
+    for chunk in run.chunks(label):
+        inside = rows[(start <= rows) & (rows < start + len(chunk))]
+        parts.append(chunk[inside - start])
+        start += len(chunk)
+    return Melodies.join(parts), rows.tolist()
+
+
+def _sample_of_corpus(run: Run, rng: np.random.Generator) -> tuple[Melodies, list[int]]:
+    corpus = run.corpus()
+    if not corpus:
+        raise UserError(
+            "The run has no corpus to take real tunes from. To bring your own, score them as a "
+            "set beside the others, and name it with --human LABEL."
+        )
+    rows = rng.permutation(_unlearnt_rows(run, corpus) or len(corpus))[:_MOST_READ]
+    return corpus[rows], rows.tolist()
+
+
+def _unlearnt_rows(run: Run, corpus: Melodies) -> list[int]:
+    """The tunes that the run's held-out excerpts were cut from, which no model has learnt.
+
+    A tune is known by its file, its name and its notes, since names alone may recur.
+    """
+    excerpts: dict[tuple[str, str], list[str]] = {}
+    for label in set(run.labels) - set(run.entrants):
+        for excerpt in run.melodies(label):
+            name = excerpt.name.rpartition(", from bar ")[0]
+            excerpts.setdefault((excerpt.source, name), []).append(_outline(excerpt))
+    rows = []
+    for row, index in enumerate(corpus.header_index.tolist()):
+        header = corpus.headers[index]
+        outlines = excerpts.get((header.source, header.name), [])
+        if outlines and any(outline in _outline(corpus[row]) for outline in outlines):
+            rows.append(row)
+    return rows
+
+
+def _outline(melody: Melody) -> str:
+    """Each step's direction and time, which an excerpt keeps in any key or mode."""
+    steps = [
+        f"({np.sign(after.pitch - before.pitch)} {after.onset - before.onset})"
+        for before, after in pairwise(melody.notes)
+    ]
+    return "".join(steps)
