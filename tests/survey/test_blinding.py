@@ -78,7 +78,7 @@ def test_copies_are_never_played(caplog):
     assert [len(survey.names(label)) for label in "ab"] == [2, 2]
     assert len({steps(melody) for melody in heard(survey, "a")}) == 2
     assert "a has 2 melodies to play without repeating one" in caplog.text
-    with pytest.raises(UserError, match="not 3. Lower --count"):
+    with pytest.raises(UserError, match=r"not 3\. Lower --count"):
         api.create(run, count=3)
 
 
