@@ -14,20 +14,20 @@ import melodyfw
 from tests.survey.blindness import blindness
 
 GENERATORS = ["viewpoints", "markov2", "constrained", "hmm-gp"]
-GENERATED = 300
+GENERATED = 600
 """Enough that few melodies recur between surveys."""
 
 
 def report(name, run, surveys, **settings):
     found = blindness(run, range(surveys), **settings)
-    aucs = f"{found.forest:.2f} | {found.rounded:.2f} | {found.linear:.2f}"
+    aucs = f"{found.forest:.2f} | {found.linear:.2f} | {found.remembering:.2f}"
     print(f"| {name} | {aucs} | {found.named:.0%} |", flush=True)
 
 
 def main(nottingham, surveys, folder):
-    print("| Sets | Forest | Forest, rounded | Logistic | Cue named |")
+    print("| Sets | Forest | Logistic | Forest, tunes known | Cue named |")
     runs = {}
-    for name, corpus in {"folk": "folk", "Nottingham": nottingham}.items():
+    for name, corpus in {"folk": "builtin:folk", "Nottingham": nottingham}.items():
         runs[name] = melodyfw.run(
             generator=GENERATORS,
             corpus=corpus,
@@ -38,6 +38,11 @@ def main(nottingham, surveys, folder):
         )
         for generator in GENERATORS:
             report(f"{name}, {generator}", runs[name], surveys, generator=generator)
+
+    # A control: both sides come from one generator, and one side is as small as the folk corpus.
+    same = runs["folk"].melodies("markov2")
+    run = melodyfw.score({"people": same[:12], "machine": same[12:]}, out=folder / "control")
+    report("12 of markov2 against the rest", run, surveys, human="people")
 
     tunes = melodyfw.read(nottingham)
     for generator in ("viewpoints", "markov2"):

@@ -15,17 +15,15 @@ from sklearn.preprocessing import StandardScaler
 from melodyfw import QUARTER, parse_notes
 from melodyfw_survey import api
 
-REGISTER = 2
-"""The column of `features` that holds it."""
 FAST = 600
 """A tempo that keeps the recordings short. It is the same for every clip."""
 
 
 class Blindness(NamedTuple):
     forest: float
-    rounded: float
-    """The forest's, with register to a semitone, so that it cannot know a tune by its mean."""
     linear: float
+    remembering: float
+    """The forest's AUC when it may have met the same real tune in another survey."""
     named: float
     """The share of surveys in which `create` named a cue."""
 
@@ -42,30 +40,31 @@ def features(survey, item):
 
 
 def blindness(run, seeds, **settings):
-    """AUCs over the clips of one `human` survey for each seed.
+    """AUCs over the clips of one `human` survey of two sets for each seed.
 
-    A survey's clips stay in one fold. Otherwise a clip's matched twin would be in the training
-    folds under the other label, and would push the AUC below what a listener could reach.
+    A fold holds all clips of a real tune, so that knowing the tune does not help. It also holds
+    the generated clips that they were matched to: a twin in the training folds, under the other
+    label, would push the AUC below what a listener could reach.
     """
-    rows, is_human, surveys, named = [], [], [], []
+    rows, is_human, tunes, surveys, named = [], [], [], [], []
     for seed in seeds:
         survey = api.create(run, design="human", seed=seed, tempo=FAST, **settings)
         named.append(bool(survey.cues))
-        for item in survey.items:
-            rows.append(features(survey, item))
-            is_human.append(item.set in survey.human)
-            surveys.append(seed)
+        real = [item for item in survey.items if item.set in survey.human]
+        generated = [item for item in survey.items if item.set not in survey.human]
+        for one, twin in zip(real, generated, strict=True):
+            rows += [features(survey, one), features(survey, twin)]
+            is_human += [True, False]
+            tunes += [one.number, one.number]
+            surveys += [seed, seed]
         shutil.rmtree(survey.folder)
 
-    def auc(model, table):
+    def auc(model, groups):
         guesses = cross_val_predict(
-            model, table, is_human, groups=surveys, cv=GroupKFold(5), method="predict_proba"
+            model, np.array(rows), is_human, groups=groups, cv=GroupKFold(5), method="predict_proba"
         )
         return roc_auc_score(is_human, guesses[:, 1])
 
-    exact = np.array(rows)
-    rounded = exact.copy()
-    rounded[:, REGISTER] = exact[:, REGISTER].round()
     forest = RandomForestClassifier(50, min_samples_leaf=3, random_state=0)
     linear = make_pipeline(StandardScaler(), LogisticRegression())
-    return Blindness(auc(forest, exact), auc(forest, rounded), auc(linear, exact), np.mean(named))
+    return Blindness(auc(forest, tunes), auc(linear, tunes), auc(forest, surveys), np.mean(named))

@@ -43,7 +43,7 @@ def folk_run():
 
 def test_a_classifier_cannot_tell_real_from_generated(folk_run):
     found = blindness(folk_run, range(15))
-    assert found.rounded < 0.68
+    assert found.forest < 0.68
     assert found.linear < 0.65
     assert found.named <= 0.2
 
@@ -95,6 +95,16 @@ def test_a_close_is_matched_by_a_whole_phrase_in_its_key_and_octave():
     assert people.scores == {}
     assert machine.changes == []
     assert machine.scores["scorecard"] == run.scores["machine"]["scorecard"][0]
+
+
+def test_a_last_note_that_fills_the_bar_is_let_go_with_the_real_one():
+    filled = tune(CLOSING.replace("C4:3", "C4:4"))
+    run = melodyfw.score({"people": tune(WITH_UPBEAT, "G"), "machine": filled})
+    survey = api.create(run, design="human", human="people")
+    people, machine = survey.items
+    assert people.seconds == machine.seconds
+    assert machine.changes == ["last note shortened from 4 to 3 quarter notes"]
+    assert machine.scores == {}
 
 
 def test_an_upbeat_is_matched_by_an_upbeat():

@@ -10,7 +10,7 @@ from attrs import evolve
 import melodyfw
 from melodyfw import UserError, parse_notes
 from melodyfw_survey import api
-from melodyfw_survey.plans import groups_heard, plan, williams_row
+from melodyfw_survey.plans import plan, williams_row
 from melodyfw_survey.survey import open_survey
 
 
@@ -75,7 +75,9 @@ def test_subsets_are_balanced(run, design):
     survey = api.create(run, design=design, count=5, each=3, real=True)
     plans = [plan(survey, listener) for listener in range(90)]
     for pages in plans:
-        assert [len(names) for names in groups_heard(survey, pages).values()] >= [3] * 3
+        names = {name for page in pages for name in page.melodies}
+        of_each_set = Counter(survey.by_name[name].set for name in names)
+        assert len(of_each_set) == 3 and min(of_each_set.values()) >= 3
     heard = Counter(name for pages in plans for page in pages for name in page.melodies)
     assert len(heard) == 15 and len({*heard.values()}) == 1
     firsts = Counter(survey.by_name[pages[1].melodies[0]].set for pages in plans)

@@ -9,7 +9,7 @@ import numpy as np
 
 from melodyfw import Melodies, Melody, Run, UserError, families
 from melodyfw.music.keyfinding import with_keys
-from melodyfw_survey.matching import Clip, Matcher, shortened
+from melodyfw_survey.matching import Clip, Matcher, released_with, shortened
 from melodyfw_survey.traits import fingerprint
 
 REAL = "real tunes"
@@ -43,8 +43,8 @@ def draw(
 ) -> Draw:
     """Up to `size` clips of each set; a set with too few distinct melodies gives what it has.
 
-    Picked melodies stay as they are. Generated ones are drawn at random, and are changed only if
-    `may_shorten` and the human tunes are much shorter. The human sets are then matched to them.
+    Picked melodies stay as they are. Generated ones are drawn at random, and the human sets are
+    matched to them. With `may_shorten`, a generated melody that outlasts the human ones is cut.
     """
     generated = [label for label in labels if label not in human]
     sets: dict[str, list[Clip]] = {}
@@ -59,7 +59,8 @@ def draw(
             sets[label] = _distinct(_pool(run, label, rng), size, by_family=from_files)
     if not matchers:
         return Draw(sets, {})
-    if may_shorten and not picked:
+    may_shorten = may_shorten and not picked
+    if may_shorten:
         for label in generated:
             sets[label] = _no_longer_than(sets[label], list(matchers.values()))
     # Several generators take turns to be matched, so that the real set resembles their mixture.
@@ -73,11 +74,15 @@ def draw(
                 matcher.avoid(clip.melody)
         sets[label] = []
         matched_to[label] = []
-        for target in targets:
+        for place, target in enumerate(targets):
             match = matcher.match(target)
-            if match:
-                sets[label].append(match)
-                matched_to[label].append(target)
+            if not match:
+                break
+            if may_shorten and len(labels) == 2:
+                only_generated = sets[generated[0]]
+                only_generated[place] = released_with(only_generated[place], match.melody)
+            sets[label].append(released_with(match, target))
+            matched_to[label].append(sets[turns[place % len(turns)]][place].melody)
     return Draw({label: sets[label] for label in labels}, matched_to)
 
 

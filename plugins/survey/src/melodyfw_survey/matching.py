@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve
 
-from melodyfw import QUARTER, Melodies, Melody, counted, families
+from melodyfw import QUARTER, Melodies, Melody, counted, families, quarters_text
 from melodyfw_survey.excerpts import Excerpt, Section, cut_excerpts, sections_of, whole_excerpts
 from melodyfw_survey.traits import (
     Traits,
@@ -34,7 +34,7 @@ _PER_SEMITONE_OF_LAST_NOTE = 0.4
 _PER_SEMITONE_OF_EXTREMES = 0.15
 _ALL_SILENCE = 20.0
 _OTHER_UPBEAT = 4.0
-_OTHER_OPENING_NOTE = 1.0
+_OTHER_OPENING_NOTE = 2.0
 _OTHER_ENDING = 6.0
 _STARTS_MID_PHRASE = 1.0
 _NOT_WHOLE = 10.0
@@ -143,6 +143,21 @@ def shortened(clip: Clip, limit: float) -> Clip:
     ]
     best = min(options, key=lambda excerpt: _distance(excerpt, melody, wanted))
     return _clip(clip.number, melody, best, shift=0)
+
+
+def released_with(clip: Clip, other: Melody) -> Clip:
+    """The clip with its last note let go early, if both it and the clip outlast the other's.
+
+    A tune with an upbeat closes short of the bar line, where a generated melody fills the bar.
+    """
+    *notes, last = clip.melody.notes
+    excess = min(_span(clip.melody) - _span(other), last.duration - other.notes[-1].duration)
+    if excess <= 0:
+        return clip
+    melody = evolve(clip.melody, notes=[*notes, last._replace(duration=last.duration - excess)])
+    lengths = f"{quarters_text(last.duration)} to {quarters_text(last.duration - excess)}"
+    change = f"last note shortened from {lengths} quarter notes"
+    return Clip(clip.number, melody, (*clip.changes, change))
 
 
 def _span(melody: Melody) -> int:
