@@ -52,7 +52,10 @@ def create(
     if changed:
         how = "cut or transposed to make the sets alike; survey.json says how"
         sample.append(("Changed", f"{counted(changed, 'melody')}, {how}"))
-    sample.append(("Cues", " ".join(survey.cues) or _NO_CUES))
+    if survey.cues:
+        sample.append(("Cues", f"{len(survey.cues)}, named above and kept in survey.json"))
+    else:
+        sample.append(("Cues", _NO_CUES))
     pages = plan(survey, 0)
     seconds = sum(survey.by_name[name].seconds for page in pages for name in page.melodies)
     work = (
