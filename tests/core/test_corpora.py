@@ -59,7 +59,7 @@ def test_a_folder_named_like_a_built_in_corpus_is_the_users():
 def test_the_cache_goes_by_content_and_options(monkeypatch):
     monkeypatch.setattr(corpus, "_WORTH_KEEPING", -1)
     book = Path("a.abc")
-    book.write_text("X:1\nK:C\n|:C:|\n\nX:2\nK:H\nC|")
+    book.write_text("X:1\nK:C\n|:C:|\n\nX:2\nK:Q\nC|")
     first, stamp = melodyfw.inspect("a.abc"), book.stat().st_mtime_ns
     with monkeypatch.context() as patch:
         patch.setattr("melodyfw_formats.abc.read.read", None)

@@ -7,9 +7,9 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TypeAlias, TypeVar
@@ -73,7 +73,8 @@ def _on_processes(tasks: Sequence[Callable[[], T]], jobs: int | None) -> Generat
     )
     with scratch_folder() as folder:
         paths = [Path(folder, str(number)) for number in range(len(tasks))]
-        finished = parallel(map(delayed(_spool), tasks, paths))
+        with _ignoring_ctrl_c():
+            finished = parallel(map(delayed(_spool), tasks, paths))
         try:
             for path, _ in zip(paths, finished, strict=True):
                 with path.open("rb") as file:
@@ -83,6 +84,19 @@ def _on_processes(tasks: Sequence[Callable[[], T]], jobs: int | None) -> Generat
         finally:
             with warnings.catch_warnings(action="ignore"):  # of tasks that were left undone
                 finished.close()
+
+
+@contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    """Workers that start now inherit this, so Ctrl-C cannot break into their imports."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 @cache
