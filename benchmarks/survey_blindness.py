@@ -32,7 +32,7 @@ def main(nottingham, surveys, folder):
             generator=GENERATORS,
             corpus=corpus,
             count=GENERATED,
-            seed=2,
+            seed=3,
             format=[],
             out=folder / name,
         )

@@ -64,6 +64,12 @@ _TRAITS = (
         _share,
     ),
     _Trait("ends_on_tonic", "Ending: the share that end on the tonic is", _AUDIBLE_SHARE, _share),
+    _Trait(
+        "ends_on_strong_beat",
+        "Ending: the share whose last note falls on a strong beat is",
+        _AUDIBLE_SHARE,
+        _share,
+    ),
     _Trait("last_length", "Ending: the average last note lasts", 0.5, _quarters, as_ratio=True),
     _Trait("last_pitch", "Ending: the average last note is near", 4, _pitch),
     _Trait("register", "Register: the average pitch is near", 2, _pitch),

@@ -36,6 +36,7 @@ _ALL_SILENCE = 20.0
 _OTHER_UPBEAT = 4.0
 _OTHER_OPENING_NOTE = 2.0
 _OTHER_ENDING = 6.0
+_OTHER_LAST_BEAT = 2.0
 _STARTS_MID_PHRASE = 1.0
 _NOT_WHOLE = 10.0
 _CLOSES_MID_STRAIN = 2.0
@@ -206,10 +207,14 @@ def _distance(excerpt: Excerpt, target: Melody, wanted: Traits) -> float:
         cost += _OTHER_ENDING
     if not excerpt.on_phrase:
         cost += _STARTS_MID_PHRASE
-    target_closes = wanted.ends_on_tonic and wanted.last_length >= 1
+    if found.ends_on_strong_beat != wanted.ends_on_strong_beat:
+        cost += _OTHER_LAST_BEAT
+    # A short tonic on a weak beat is no full close, and would stand out beside real ones.
+    settles = wanted.ends_on_strong_beat or wanted.last_length >= 2
+    target_closes = wanted.ends_on_tonic and wanted.last_length >= 1 and settles
     if target_closes and not excerpt.whole:
         cost += _NOT_WHOLE
-    if target_closes and not excerpt.ends_strain:
+    if wanted.ends_on_tonic and not excerpt.ends_strain:
         cost += _CLOSES_MID_STRAIN
     return cost
 

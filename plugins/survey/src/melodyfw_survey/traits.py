@@ -17,6 +17,7 @@ class Traits(NamedTuple):
     upbeat: bool
     opens_on_triad: bool
     ends_on_tonic: bool
+    ends_on_strong_beat: bool
     last_length: float
     last_pitch: int
     register: float
@@ -36,6 +37,7 @@ def traits_of(notes: Sequence[Note], key: Key, meter: Meter) -> Traits:
         upbeat=notes[0].onset % meter.bar > 0,
         opens_on_triad=third or (pitches[0] - key.tonic) % 12 in (0, 7),
         ends_on_tonic=pitches[-1] % 12 == key.tonic,
+        ends_on_strong_beat=notes[-1].onset % meter.strong == 0,
         last_length=durations[-1] / QUARTER,
         last_pitch=pitches[-1],
         register=sum(pitches) / len(pitches),
