@@ -2,7 +2,10 @@
 
 import csv
 import json
+import re
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,6 +14,7 @@ import melodyfw
 from melodyfw_survey import api
 from melodyfw_survey.site.app import make_app
 from melodyfw_survey.survey import open_survey
+from tests.survey.listeners import filled
 
 FORMATS = sorted(Path(__file__).parent.glob("format-*"))
 
@@ -53,6 +57,20 @@ def test_a_survey_keeps_its_answers_and_its_unfinished_listener(stored):
     survey = open_survey(stored / "run")
     results = api.analyse(survey, report=False)
     assert rows(results.folder / "answers.csv") == rows(stored / "answers.csv")
+    with closing(sqlite3.connect(survey.folder / "answers.sqlite")) as base, base:
+        draft = json.dumps({"page": "3-bdb33976", "heard": "yes", "q2": "5"})
+        base.execute("UPDATE listeners SET draft = ? WHERE number = 2", (draft,))
     client = make_app(survey).test_client()
     client.set_cookie(f"listener-{survey.id}", "b" * 32)
-    assert "Page 3 of 4" in client.get("/").text
+    page = client.get("/").text
+    assert "Page 3 of 4" in page
+    radios = re.findall(r'<input type="radio".*?>', page)
+    assert [place for place, radio in enumerate(radios, 1) if "checked" in radio] == [10]
+    for _ in range(2):
+        assert client.post("/answer", data=filled(client.get("/").text)).status_code == 204
+    results = api.analyse(survey, report=False)
+    assert results.finished == 2
+    before = [(row["question"], row["value"]) for row in rows(stored / "answers.csv")]
+    after = [(row["question"], row["value"]) for row in rows(results.folder / "answers.csv")]
+    assert after[: len(before)] == before
+    assert len(after) == len(before) + 6

@@ -25,13 +25,24 @@ def serve():
             [sys.executable, *command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         )
         processes.append(process)
-        said = process.stdout.readline()
-        found = re.search(r"http://127\.0\.0\.1:(\d+)/", said)
-        assert found, said
-        return process, int(found[1])
+        said = ""
+        for line in process.stdout:
+            said += line
+            found = re.search(r"http://127\.0\.0\.1:(\d+)/", line)
+            if found:
+                return process, int(found[1])
+        pytest.fail(said)
 
     yield start
     for process in processes:
         process.kill()
         process.wait()
         process.stdout.close()
+
+
+@pytest.fixture
+def listen(monkeypatch):
+    """Lets a minute pass."""
+    now = [1e9]
+    monkeypatch.setattr("time.time", lambda: now[0])
+    return lambda: now.append(now.pop() + 60)

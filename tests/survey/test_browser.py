@@ -27,7 +27,7 @@ def test_a_listener_reloads_resumes_and_is_heard(run, serve, browser):
             page.keyboard.press(key)
 
     def reach(number):
-        expect(page.locator(".place")).to_contain_text(f"Page {number} of 6")
+        expect(page.locator(".place:visible")).to_contain_text(f"Page {number} of 6")
         page.wait_for_load_state()
         assert page.evaluate("scrollY") == 0
 
@@ -40,17 +40,24 @@ def test_a_listener_reloads_resumes_and_is_heard(run, serve, browser):
         expect(page.get_by_role("radio").first).to_be_disabled()
         expect(page.get_by_role("button", name="Play")).to_be_focused()
         press("Enter")
-        expect(page.get_by_role("radio").first).to_be_focused()
+        expect(page.get_by_role("radio").first).to_be_enabled()
+        expect(page.get_by_role("button", name="Play")).to_be_focused()  # so Space ticks nothing
+        press("Tab")
         press(*["ArrowRight"] * (number - 1), "Tab", "Space", "Tab", "ArrowRight", "Tab", "Space")
         if number == 3:  # what was ticked outlasts a reload
-            page.evaluate("sending")
+            with page.expect_response(lambda one: (one.request.post_data or "").endswith("=5")):
+                press("ArrowLeft")
+            with page.expect_response(lambda one: (one.request.post_data or "").endswith("=1")):
+                press("ArrowRight")
             page.reload()
             expect(page.locator(":checked")).to_have_count(4)
             page.get_by_role("button", name="Next").focus()
         if number == 4:  # and a server that is away for a while
             process.kill()
             press("Enter")
-            expect(page.get_by_role("alert").first).to_contain_text("not saved yet")
+            expect(page.locator("form[action=answer] [role=alert]")).to_contain_text(
+                "not saved yet"
+            )
             serve(survey, port)
         press("Enter")
     reach(6)

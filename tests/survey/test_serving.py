@@ -21,35 +21,12 @@ from melodyfw_survey import api
 from melodyfw_survey.site.app import make_app
 from melodyfw_survey.store import Store
 from melodyfw_survey.survey import open_survey
-
-RATINGS = {"heard": "yes", "q1": 1, "q2": 2, "q3": 3, "q4": 4}
+from tests.survey.listeners import enrolled, fields, filled
 
 
 @pytest.fixture
 def survey(run):
     return api.create(run, seed=1, tempo=600)
-
-
-@pytest.fixture
-def listen(monkeypatch):
-    """Lets a minute pass."""
-    now = [1e9]
-    monkeypatch.setattr("time.time", lambda: now[0])
-    return lambda: now.append(now.pop() + 60)
-
-
-def enrolled(survey):
-    client = make_app(survey).test_client()
-    assert client.post("/consent", data={"token": secrets.token_hex(16)}).status_code == 204
-    return client
-
-
-def filled(page):
-    """A valid form for a page's HTML."""
-    number = re.search(r'name="page" value="(.+?)"', page)
-    return number and {"page": number[1], "heard": "yes"} | dict.fromkeys(
-        re.findall(r'name="(q\d+)"', page), 1
-    )
 
 
 def test_declining_stores_nothing(survey):
@@ -64,31 +41,33 @@ def test_declining_stores_nothing(survey):
 
 def test_bad_submissions_are_refused(survey, listen):
     client = enrolled(survey)
-    first, another = (filled(one.get("/").text)["page"] for one in (client, enrolled(survey)))
+    first = filled(client.get("/").text)
+    another = filled(enrolled(survey).get("/").text)
+    early = first | {"page": f"2{first['page'][1:]}"}
+    assert client.post("/answer", data=early).headers["Survey-Refusal"] == "refused"
+    assert client.get(f"/audio/{early['page']}/1").status_code == 409
+    assert client.post("/answer", data=first).status_code == 204
+    page = client.get("/").text
+    keys = fields(page)
+    ratings = filled(page) | dict(zip(keys, [1, 2, 3, 4], strict=True))
 
-    def status(headers=None, **data):
-        return client.post(
-            "/answer", data={"page": f"2{first[1:]}", **RATINGS, **data}, headers=headers
-        ).status_code
+    def refusal(changes, headers=None):
+        response = client.post("/answer", data=ratings | changes, headers=headers)
+        return response.status_code, response.headers.get("Survey-Refusal")
 
-    assert status() == 409  # not reached yet
-    assert client.post("/answer", data={"page": first, "q1": 2}).status_code == 204
-    assert status() == 400  # too soon to have heard it
+    assert refusal({}) == (400, "not_heard")  # too soon to have heard it
     listen()
     for wrong in (0, 6, -1, 2.5, "", "x", "٣", [1, 2]):
-        assert status(q2=wrong) == 400
-    assert status(page=f"2{another[1:]}") == 409  # a stale tab
-    assert status(q9=1) == status(heard="no") == 400
-    assert status(q1="1" * 300_000) == 413
-    assert status({"Sec-Fetch-Site": "cross-site"}) == 403
-    assert [status(), status(q1=5)] == [204, 409]
-    assert [answer.value for answer in Store(survey).responses().answers] == [
-        "Beginner",
-        1,
-        2,
-        3,
-        4,
-    ]
+        assert refusal({keys[1]: wrong}) == (400, "unanswered")
+    assert refusal({"page": f"2{another['page'][1:]}"}) == (409, "other_listener")
+    assert refusal({"q9": 1}) == (409, "questions_changed")
+    assert refusal({"heard": "no"}) == (400, "not_heard")
+    assert refusal({keys[0]: "1" * 300_000}) == (413, "refused")
+    assert refusal({}, {"Sec-Fetch-Site": "cross-site"}) == (403, "refused")
+    assert refusal({}) == refusal({}) == (204, None)
+    assert refusal({keys[0]: 5}) == (409, "answered_differently")
+    values = [answer.value for answer in Store(survey).responses().answers]
+    assert values == ["None", 1, 2, 3, 4]
 
 
 @pytest.mark.parametrize("design", ["paper", "rating", "pairwise", "human", "expert"])
@@ -109,7 +88,12 @@ def test_nothing_that_a_listener_gets_names_a_generator_or_another_listener(run,
     for response in (*got, page):
         everything = f"{response.request.url} {response.headers}".encode() + response.data
         assert not re.search(rb"(?i)markov|random|real tunes|minuet|secret", everything)
-    for private in ("survey.json", "answers.sqlite", "audio/A1.wav", "static/../page.html"):
+    for private in (
+        "survey.json",
+        "answers.sqlite",
+        "audio/A1.wav",
+        "static/../templates/page.html",
+    ):
         assert client.get(f"/{private}").status_code == 404
 
 
@@ -199,13 +183,14 @@ def test_a_hundred_listeners_lose_nothing_when_the_server_is_killed(survey, serv
 
         assert call("/consent", {"token": token})[0] == 204
         cookie += token
-        while form := filled(call("/")[1].decode()):
+        while form := filled(html := call("/")[1].decode()):
+            keys = fields(html)
             page = int(form["page"].split("-")[0])
             if 1 < page < 8:
                 time.sleep(max(item.seconds for item in survey.items))
-                form |= {f"q{n}": (number + page + n) % 5 + 1 for n in (1, 2, 3, 4)}
-            status, _ = call("/answer", form | ({"q2": number} if page == 8 else {}))
-            assert status in (204, 409)
+                form |= {key: (number + page + n) % 5 + 1 for n, key in enumerate(keys, 1)}
+            status, _ = call("/answer", form | ({keys[1]: number} if page == 8 else {}))
+            assert status == 204
             acknowledged.append((number, page))
             if len(acknowledged) >= 300:
                 midway.set()

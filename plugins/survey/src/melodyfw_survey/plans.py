@@ -2,7 +2,6 @@
 
 import math
 from itertools import combinations
-from string import ascii_uppercase
 from typing import NamedTuple, TypeVar
 
 from melodyfw_survey.survey import Survey
@@ -11,6 +10,8 @@ T = TypeVar("T")
 
 
 class Page(NamedTuple):
+    """`kind` is listener, melody, pair or end."""
+
     kind: str
     melodies: tuple[str, ...] = ()
 
@@ -22,9 +23,12 @@ def williams_row(items: list[T], row: int) -> list[T]:
     equally often. A round is a row for each item, or with an odd number of items two.
     """
     count = len(items)
-    turn, backwards = divmod(row, 2) if count % 2 else (row, 0)
+    shift = row // 2 if count % 2 else row
     zigzag = [(place + 1) // 2 if place % 2 else -(place // 2) for place in range(count)]
-    return [items[(turn + step) % count] for step in zigzag][:: -1 if backwards else 1]
+    ordered = [items[(shift + step) % count] for step in zigzag]
+    if count % 2 and row % 2:
+        ordered.reverse()
+    return ordered
 
 
 def plan(survey: Survey, listener: int) -> list[Page]:
@@ -35,18 +39,22 @@ def plan(survey: Survey, listener: int) -> list[Page]:
     singles = [Page("melody", (names[card % size],)) for card in dealt for names in sets]
     pairs = []
     for card in dealt:
-        for turn, (ours, theirs) in enumerate(combinations(sets, 2)):
-            # A pair swaps sides in the next pass through the cards, and then finds new partners.
-            pair = ours[card % size], theirs[(card + card // (2 * size)) % size]
-            pairs.append(Page("pair", pair[:: (-1) ** (sum(divmod(card, size)) + turn)]))
+        # A pair swaps sides in the next pass through the cards, and then finds new partners.
+        passes, place = divmod(card, size)
+        partner = (place + passes // 2) % size
+        for match, (one_set, other_set) in enumerate(combinations(sets, 2)):
+            pair = [one_set[place], other_set[partner]]
+            if (passes + place + match) % 2:
+                pair.reverse()
+            pairs.append(Page("pair", tuple(pair)))
 
     def ordered(pages: list[Page]) -> list[Page]:
         # Where the deal and the square would fall back into step, a row is skipped.
         in_step = math.lcm(2 * len(pages) or 1, size // math.gcd(size, survey.each))
         return williams_row(pages, listener + listener // in_step)
 
-    every = [Page("listener"), *ordered(singles), *ordered(pairs), Page("end")]
-    return [page for page in every if survey.questions.on(page.kind)]
+    pages = [Page("listener"), *ordered(singles), *ordered(pairs), Page("end")]
+    return [page for page in pages if survey.questions.on(page.kind)]
 
 
 def labels_of(survey: Survey, pages: list[Page]) -> dict[str, str]:
@@ -63,7 +71,7 @@ def labels_of(survey: Survey, pages: list[Page]) -> dict[str, str]:
     for name in dict.fromkeys(name for page in pages for name in page.melodies):
         heard.setdefault(survey.by_name[name].set, []).append(name)
     labels = {}
-    for letter, (label, names) in zip(ascii_uppercase, heard.items(), strict=False):
+    for letter, (label, names) in zip(survey.questions.letters, heard.items(), strict=False):
         labels[letter] = label
         for place, name in enumerate(names, 1):
             labels[f"{letter}{place}"] = name

@@ -10,7 +10,8 @@ from attrs import asdict, field, frozen
 from melodyfw import Run, UserError, at, open_run, replace_text
 from melodyfw_survey.questions import Questions, read_questions
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Of survey.json and answers.sqlite. Every earlier format is read too."""
 
 
 @frozen
@@ -54,14 +55,23 @@ class Survey:
     cues: list[str] = field(factory=list)
     """Differences in length, opening, ending, key or register that could give a set away."""
 
+    @property
+    def questions_file(self) -> Path:
+        """The file that holds every word of the pages."""
+        return self.folder / "questions.toml"
+
     @cached_property
     def questions(self) -> Questions:
-        questions = read_questions(self.folder / "questions.toml")
-        with at(self.folder / "questions.toml"):
+        """The questions file as it was when this was first asked for."""
+        questions = read_questions(self.questions_file)
+        with at(self.questions_file):
             self.check(questions)
         return questions
 
     def check(self, questions: Questions) -> None:
+        """Refuses questions that cannot be asked of this sample."""
+        if questions.of("group") and len(questions.letters) < len(self.groups):
+            raise UserError(f"words.letters needs a letter for each of {len(self.groups)} groups.")
         if questions.of("pair", "group") and len(self.groups) < 2:
             raise UserError(
                 "A preference takes two sets. Run two generators, add --real, or use --design "
@@ -79,12 +89,15 @@ class Survey:
 
     @cached_property
     def by_name(self) -> dict[str, Item]:
+        """The items, by their names."""
         return {item.name: item for item in self.items}
 
     def names(self, label: str) -> list[str]:
+        """The names of one set's items."""
         return [item.name for item in self.items if item.set == label]
 
     def audio(self, name: str) -> Path:
+        """An item's sound file."""
         return self.folder / "audio" / f"{name}.wav"
 
     def own_run(self) -> Run | None:
@@ -96,6 +109,7 @@ class Survey:
         return run if run.manifest["started"] == self.run_started else None
 
     def save(self) -> None:
+        """Writes survey.json."""
         record = asdict(self, filter=lambda field, _: field.name != "folder")
         text = json.dumps({"format": FORMAT_VERSION, **record}, indent=1)
         replace_text(self.folder / "survey.json", text + "\n")
@@ -113,7 +127,8 @@ def open_survey(folder: str | os.PathLike[str] | Survey) -> Survey:
     with at(found[0]):
         try:
             record = json.loads(found[0].read_bytes())
-            if (version := record.pop("format")) != FORMAT_VERSION:
+            version = record.pop("format")
+            if version not in range(1, FORMAT_VERSION + 1):
                 raise UserError(f"It is stored in format {version}. Upgrade melodyfw-survey.")
             items = [Item(**item) for item in record.pop("items")]
             return Survey(folder=found[0].parent, items=items, **record)

@@ -19,11 +19,13 @@ _CONNECTIONS_WITH_SELECT = 500
 
 
 def serve(survey: Survey, host: str, port: int, tell: Callable[[str], object]) -> None:
-    app, family = make_app(survey), socket.AF_INET6 if ":" in host else socket.AF_INET
+    """Serves until it is interrupted. `tell` is given what the researcher should know."""
+    app = make_app(survey, tell)
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     if not host:
         raise UserError("The host is empty. Use 127.0.0.1 for this machine, or 0.0.0.0 for all.")
     try:
-        door = socket.create_server((host, port), family=family, backlog=1024)
+        listening = socket.create_server((host, port), family=family, backlog=1024)
     except (OSError, OverflowError) as error:
         cause = getattr(error, "strerror", "") or str(error)
         raise UserError(
@@ -35,23 +37,28 @@ def serve(survey: Survey, host: str, port: int, tell: Callable[[str], object]) -
     has_poll = hasattr(select, "poll")
     server = create_server(
         app,
-        sockets=[door],
+        sockets=[listening],
         ident=None,
         connection_limit=_CONNECTIONS_WITH_POLL if has_poll else _CONNECTIONS_WITH_SELECT,
         asyncore_use_poll=has_poll,
         max_request_body_size=4 * LARGEST_REQUEST,
     )
-    address, port = ipaddress.ip_address(door.getsockname()[0]), door.getsockname()[1]
-    shown = f"[{address}]" if address.version == 6 else address
-    tell(
-        "Listeners can open "
-        f"http://{socket.gethostname() if address.is_unspecified else shown}:{port}/"
-    )
-    tell(
-        "Only this machine can reach it; --host 0.0.0.0 opens it to your network. Ctrl-C stops it."
-        if address.is_loopback
-        else "Anyone on the network can reach it, and it is not encrypted. Ctrl-C stops it."
-    )
+    _tell_address(listening, tell)
     with suppress(KeyboardInterrupt):
         server.run()
     server.close()
+
+
+def _tell_address(listening: socket.socket, tell: Callable[[str], object]) -> None:
+    host, port = listening.getsockname()[:2]
+    address = ipaddress.ip_address(host)
+    if address.is_unspecified:
+        host = socket.gethostname()
+    elif address.version == 6:
+        host = f"[{host}]"
+    tell(f"Listeners can open http://{host}:{port}/")
+    if address.is_loopback:
+        reach = "Only this machine can reach it; --host 0.0.0.0 opens it to your network."
+    else:
+        reach = "Anyone on the network can reach it, and it is not encrypted."
+    tell(f"{reach} Ctrl-C stops it.")
