@@ -54,7 +54,7 @@ def make_app(survey: Survey, tell: Callable[[str], object] = print) -> Flask:
     app.get("/static/<name>", endpoint="static")(_static)
     app.get("/audio/<place>/<int:number>")(_audio)
     app.post("/consent")(_consent)
-    app.post("/leave")(_leave)
+    app.post("/leave/<tag>")(_leave)
     app.post("/draft")(_draft)
     app.post("/answer")(_answer)
     app.after_request(_protect)
@@ -141,11 +141,11 @@ def _consent() -> Response:
     return response
 
 
-def _leave() -> Response:
+def _leave(tag: str) -> Response:
     """Makes the browser forget a listener. A stale tab cannot do that to their successor."""
     listener = _listener()
     response = Response(status=204)
-    if listener and listener.tag == request.form.get("listener"):
+    if listener and listener.tag == tag:
         response.delete_cookie(_cookie())
     return response
 
