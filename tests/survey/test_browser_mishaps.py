@@ -100,7 +100,7 @@ def test_pupils_share_a_computer(survey, phone, address):
 
     tab = opened(phone, address)
     shows(tab, WHO)
-    expect(tab.get_by_text("Someone has finished")).to_be_visible()
+    expect(tab.get_by_text("A listener has finished")).to_be_visible()
     press(tab, "someone new")
     begin(tab, "None")
     assert stored(survey) == [(1, "Beginner"), (1, 3), (2, "Advanced"), (2, 9), (2, 9), (3, "None")]
