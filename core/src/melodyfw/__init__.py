@@ -20,21 +20,6 @@ from melodyfw.api import (
     train,
 )
 from melodyfw.compiling import call_compiled
-from melodyfw.constraints.events import REST, Events
-from melodyfw.constraints.rules import (
-    ChordTones,
-    Constraint,
-    Contour,
-    End,
-    EndLength,
-    MaxCopy,
-    MaxLeap,
-    Pin,
-    Range,
-    Rewrite,
-    Scale,
-)
-from melodyfw.constraints.words import CONSTRAINTS
 from melodyfw.display import Section, TextTable, facts, plain, table
 from melodyfw.errors import NotMusic, UserError, at, counted, excerpt, listed, unknown
 from melodyfw.files.cells import csv_table, csv_text, text_cell
@@ -46,6 +31,7 @@ from melodyfw.files.output import replace_text
 from melodyfw.files.plain_data import in_quarters, plain_data
 from melodyfw.files.settings import read_toml
 from melodyfw.files.text import format_notes, parse_notes
+from melodyfw.models import GIVEN, Prediction, Reason
 from melodyfw.music.bars import Bar, bars_of, cut_at, places_in_bar, with_bars
 from melodyfw.music.batch import Melodies
 from melodyfw.music.chords import NO_CHORD, Chord, Progression, chord_name, name_chord, parse_chord
@@ -69,12 +55,8 @@ from melodyfw.plugins.judging import Blame, Contest, Finding, Reference
 from melodyfw.plugins.options import option, structure
 from melodyfw.plugins.precedents import precedents, token_name, whereabouts
 from melodyfw.plugins.protocols import (
-    GIVEN,
     Codec,
     File,
-    Prediction,
-    Reason,
-    Request,
     Sample,
     Sampler,
     Skipped,
@@ -83,14 +65,32 @@ from melodyfw.plugins.protocols import (
 )
 from melodyfw.plugins.specs import (
     Command,
+    ConstraintType,
     Corpus,
     Criterion,
+    Decoder,
     Evaluator,
     Format,
     Generator,
     Report,
     Tokeniser,
 )
+from melodyfw.request import (
+    ChordTones,
+    Constraint,
+    Contour,
+    End,
+    EndLength,
+    MaxCopy,
+    MaxLeap,
+    Pin,
+    Range,
+    Request,
+    Rewrite,
+    Scale,
+)
+from melodyfw.request.events import REST, Events
+from melodyfw.request.words import CONSTRAINTS
 from melodyfw.runs.explanation import Explanation, Hindsight
 from melodyfw.runs.holdout import real_tunes
 from melodyfw.runs.model import Model, load_model
@@ -119,10 +119,12 @@ __all__ = [
     "Command",
     "Condition",
     "Constraint",
+    "ConstraintType",
     "Contest",
     "Contour",
     "Corpus",
     "Criterion",
+    "Decoder",
     "End",
     "EndLength",
     "Evaluator",

@@ -27,6 +27,7 @@ from melodyfw.plugins.options import checked
 from melodyfw.plugins.registry import Registry
 from melodyfw.plugins.specs import Report
 from melodyfw.runs import runner
+from melodyfw.runs.capabilities import check_supported
 from melodyfw.runs.conversion import target_format, write_melodies
 from melodyfw.runs.experiment import Experiment, read_experiment
 from melodyfw.runs.explanation import Explanation, Hindsight
@@ -36,7 +37,7 @@ from melodyfw.runs.holdout import Split
 from melodyfw.runs.keywords import setup_of
 from melodyfw.runs.model import Model
 from melodyfw.runs.prediction import Information, can_predict, cross_validate, information_csv
-from melodyfw.runs.request import check_supported, make_request
+from melodyfw.runs.request import make_request
 from melodyfw.runs.sampling import new_seed, sampled_chunks
 from melodyfw.runs.scoring import Scorer
 from melodyfw.runs.sets import check_distinct
@@ -51,7 +52,8 @@ Source: TypeAlias = str | os.PathLike[str]
 Tunes: TypeAlias = Source | Melody | Melodies | Iterable[Melody]
 
 _SELECTING = ("generator", "evaluator", "report", "tokeniser")
-_REQUEST = ("count", "length", "bars", "key", "meter", "tempo", "primer", "chords", "constraint")
+_REQUEST: tuple[str, ...] = ("count", "length", "bars", "key", "meter", "tempo", "primer", "chords")
+_REQUEST += ("form", "constraint")
 _MEASURED_AT_ONCE = 1 << 17  # notes
 
 
@@ -181,9 +183,10 @@ def generate(model: Model, **settings: Any) -> Melodies:
     """The melodies that `run` would give for this model and seed, with no folder."""
     if not isinstance(model, Model):
         raise UserError(f"generate takes a model from train or load_model, not {excerpt(model)}.")
-    setup = setup_of(settings, *_REQUEST, "seed", "jobs")
+    setup = setup_of(settings, *_REQUEST, "seed", "set", "jobs")
     request = make_request(setup, model.corpus, [model.recipe.generator], (model.key, model.meter))
     check_supported(setup, model.recipe.generator, request)
+    setup.check_all_used()
     seed = new_seed() if setup.experiment.seed is None else setup.experiment.seed
     chunks = sampled_chunks(model.suited_to(request), request, seed)
     samples = in_order([chunk.make for chunk in chunks], setup.experiment.jobs or 1, "Generating")

@@ -46,6 +46,7 @@ def run(
     tempo: flags.Tempo = None,
     primer: flags.Primer = None,
     chords: flags.Chords = None,
+    form: flags.Form = None,
     constraint: flags.Constraints = None,
     seed: flags.Seed = None,
     fit_seed: flags.FitSeed = None,

@@ -30,9 +30,16 @@ def bars_of(header: Header, end: int) -> Iterator[Bar]:
         meter = change.meter if change else meter
 
 
-def bar_number(header: Header, time: int) -> int:
-    """From 1, which is the pickup's bar if there is one."""
-    return sum(1 for _ in bars_of(header, time + 1))
+def has_pickup(melody: Melody) -> bool:
+    """Whether its first bar begins with silence, and so is printed as a short bar 0."""
+    entries = [note.onset for note in melody.notes[:1]] + [one.onset for one in melody.chords[:1]]
+    return 0 < min(entries, default=0) < (melody.meter or COMMON_TIME).bar
+
+
+def bar_number(melody: Melody, time: int) -> int:
+    """The bar at a time, as a score numbers it: from 1, after a pickup as bar 0."""
+    bars_begun = sum(1 for _ in bars_of(melody, time + 1))
+    return bars_begun - has_pickup(melody)
 
 
 def with_bars(melody: Melody, bars: Sequence[Bar]) -> Melody:

@@ -12,14 +12,15 @@ from melodyfw.music.trie import Trie
 
 def _symbols(melodies: Melodies, any_key: bool) -> Ragged:
     if not any_key:
-        return melodies.by_melody(melodies.pitches)
+        return melodies.by_melody(melodies.pitches % 12)
     intervals = melodies.intervals()
     return Ragged(intervals.values + 128, intervals.offsets)
 
 
 @frozen(eq=False)
 class Passages:
-    """The corpus's runs of `notes` pitches. In any key, those are runs of intervals.
+    """The corpus's runs of `notes` pitches. In any key, those are runs of intervals; in one key,
+    runs of pitch classes.
 
     Rhythm and rests play no part, and no passage runs from one tune into the next.
     """
@@ -40,11 +41,14 @@ class Passages:
                 previous < 0, 0, self.trie.step(nodes, (pitches - previous + 128) % 256)
             )
         else:
-            nodes = self.trie.step(nodes, pitches)
+            nodes = self.trie.step(nodes, pitches % 12)
         return nodes, self.trie.depths[nodes] >= self.depth
 
     def follow(self, melodies: Melodies) -> tuple[Ints, Array]:
-        """For each melody: the node after its last note, and whether it holds a whole passage."""
+        """The node after each melody's last note, and for each note whether it ends a passage."""
         symbols = _symbols(melodies, self.any_key)
         nodes = Ragged(self.trie.walk(symbols), symbols.offsets)
-        return nodes.last(0), nodes.sum_of(self.trie.depths[nodes.values] >= self.depth) > 0
+        has_symbol = melodies.by_melody(melodies.pitches).places() >= self.any_key
+        ends_passage = np.zeros(len(melodies.pitches), bool)
+        ends_passage[has_symbol] = self.trie.depths[nodes.values] >= self.depth
+        return nodes.last(0), ends_passage

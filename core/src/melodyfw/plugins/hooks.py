@@ -16,6 +16,16 @@ def melodyfw_generators() -> Iterable[specs.Generator]:
 
 
 @hookspec
+def melodyfw_decoders() -> Iterable[specs.Decoder]:
+    """Ways to draw, from any note model, melodies that meet constraints."""
+
+
+@hookspec
+def melodyfw_constraints() -> Iterable[specs.ConstraintType]:
+    """More constraints, which every note model then takes."""
+
+
+@hookspec
 def melodyfw_tokenisers() -> Iterable[specs.Tokeniser]:
     """Ways to turn notes into the tokens that a model counts, and back."""
 

@@ -20,9 +20,15 @@ class NoOptions:
     """For a plugin that has none."""
 
 
-def option(default: T, help: str, low: float = -math.inf, high: float = math.inf) -> T:
-    """A field of an options class. `low` and `high` are the limits of a number."""
-    return attrs.field(default=default, metadata={"help": help, "low": low, "high": high})
+def option(
+    default: T, help: str, low: float = -math.inf, high: float = math.inf, sampling: bool = False
+) -> T:
+    """A field of an options class. `low` and `high` are the limits of a number.
+
+    An option that only affects `sampling` can also be set on a saved model.
+    """
+    metadata = {"help": help, "low": low, "high": high, "sampling": sampling}
+    return attrs.field(default=default, metadata=metadata)
 
 
 def structure(cls: type[T], given: Mapping[str, Any], owner: str = "") -> T:

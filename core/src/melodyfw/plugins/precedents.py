@@ -4,12 +4,14 @@ from collections import Counter
 
 import numpy as np
 
+from melodyfw.models import GIVEN, Reason
 from melodyfw.music.bars import bar_number
 from melodyfw.music.batch import Melodies
 from melodyfw.music.pitch import pitch_name
 from melodyfw.music.ragged import ranks
 from melodyfw.music.time import quarters_text
-from melodyfw.plugins.protocols import GIVEN, Reason, Request, Tokens
+from melodyfw.plugins.protocols import Tokens
+from melodyfw.request import Request
 
 
 def token_name(tokens: Tokens, place: int, signature: int) -> str:
@@ -62,5 +64,5 @@ def precedents(
 def whereabouts(tunes: Melodies, note: int) -> tuple[str, int]:
     """The name of the tune that holds a note, and the note's bar."""
     row = int(np.searchsorted(tunes.offsets, note, "right")) - 1
-    header = tunes.headers[tunes.header_index[row]]
-    return header.name or f"tune {row + 1}", bar_number(header, int(tunes.onsets[note]))
+    tune = tunes[row]
+    return tune.name or f"tune {row + 1}", bar_number(tune, int(tunes.onsets[note]))

@@ -1,21 +1,18 @@
 """What passes between core and the code of a generator, tokeniser or reader."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeAlias, TypeVar
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeAlias, runtime_checkable
 
 import numpy as np
 from attrs import field, frozen
 
-from melodyfw.constraints.rules import Constraint
-from melodyfw.errors import UserError
+from melodyfw.models import Prediction, Reason
 from melodyfw.music.batch import Melodies
-from melodyfw.music.chords import Progression
 from melodyfw.music.key import Key
-from melodyfw.music.melody import Header, Melody, Note
+from melodyfw.music.melody import Melody
 from melodyfw.music.ragged import Floats, Ints
-from melodyfw.music.time import QUARTER, Meter
-
-C = TypeVar("C", bound=Constraint)
+from melodyfw.music.time import Meter
+from melodyfw.request import Request
 
 Tokens: TypeAlias = dict[str, Ints]
 """Named columns of integers, with an entry for each note."""
@@ -48,79 +45,9 @@ class Training:
     corpus: Melodies
     """Every tune that may be learnt from, as it was read, in its own key."""
     held_out: Melodies | None = None
-    """Not to be learnt from. A limit on copying covers these too."""
+    """Not to be learnt from."""
     seed: int = 0
     """For any chance in fitting."""
-
-
-class Scoring(Protocol):
-    """A criterion that is ready to use."""
-
-    @property
-    def better(self) -> str: ...
-
-    def __call__(self, melodies: Melodies) -> Floats: ...
-
-
-def no_criteria(name: str, tunes: Melodies) -> Scoring:
-    raise LookupError("Criteria are offered only to a sampler's prepare.")
-
-
-@frozen(kw_only=True)
-class Request:
-    """What to write. Exactly one of `length` (in notes) and `bars` is set; a primer counts."""
-
-    count: int
-    length: int | None = None
-    bars: int | None = None
-    key: Key
-    meter: Meter
-    tempo: float
-    tempo_is_given: bool = False
-    """Otherwise it is the corpus's, and a generator may choose its own."""
-    primer: Melody | None = None
-    chords: Progression | None = None
-    constraints: tuple[Constraint, ...] = ()
-    criterion: Callable[[str, Melodies], Scoring] = field(default=no_criteria, eq=False, repr=False)
-    """For `prepare`: any installed criterion by name, calibrated on some tunes."""
-
-    def constraint(self, kind: type[C]) -> C | None:
-        return next((one for one in self.constraints if isinstance(one, kind)), None)
-
-    @property
-    def ticks(self) -> int | None:
-        """Where the melodies end, if the length is in bars."""
-        return self.bars and self.bars * self.meter.bar
-
-    @property
-    def start(self) -> int:
-        """Where the new notes may begin."""
-        return self.primer.end + self.primer.closing_rest if self.primer else 0
-
-    @property
-    def header(self) -> Header:
-        return Header(key=self.key, meter=self.meter, tempo=self.tempo)
-
-    def melody(self, notes: Iterable[tuple[int | None, int]]) -> Melody:
-        """The primer, and then as many of `notes` as the length or the bars take.
-
-        Each is a MIDI number, or None for a rest, with a duration in ticks. They may be endless.
-        """
-        line, time = list(self.primer.notes if self.primer else ()), self.start
-        for pitch, duration in notes:
-            if duration < QUARTER // 256:
-                raise UserError(
-                    f"A duration of {duration} ticks is too short to hear. A quarter note is "
-                    "QUARTER."
-                )
-            if pitch is not None:
-                line.append(
-                    Note(pitch, time, min(duration, (self.ticks or time + duration) - time))
-                )
-            time += duration
-            if time >= self.ticks if self.ticks else len(line) == self.length:
-                break
-        return Melody.under(self.header, line)
 
 
 @frozen
@@ -133,53 +60,70 @@ class Sample:
     """Such as fitness by generation, as a mean over these melodies."""
 
 
-class Prediction(NamedTuple):
-    """What a model expected of each note, from the notes before it."""
+class Trainable(Protocol):
+    """A generator's class. A fitted one is an attrs object, which core can save by its fields.
 
-    pitch: Floats
-    """Shape (notes, 128): the chance of every MIDI number."""
-    duration: Floats
-    """The chance of the note's own duration."""
-
-
-class Reason(NamedTuple):
-    """Why a generator wrote one note."""
-
-    context: str
-    options: Mapping[str, float]
-    """The alternatives, and this note among them, each with its chance."""
-    because: str
-    """The training passage, rule, constraint or agent behind it."""
-    unit: str = "Chances"
-
-    def lines(self, most: int = 6) -> list[str]:
-        best = sorted(self.options.items(), key=lambda option: -option[1])
-        shown = ", ".join(f"{name} {value:.0%}" for name, value in best[:most])
-        options = f"{self.unit}: {shown}{', ...' * (len(best) > most)}" if best else ""
-        return [line for line in (self.context, options, self.because) if line]
-
-
-GIVEN = Reason("", {}, "Given in the primer.")
-
-
-class Sampler(Protocol):
-    """A fitted generator: an attrs class of arrays and plain values, which core can save.
-
-    It may also have `prepare(request)`, which a run calls once, before it writes anything. The
-    chunks are then sampled from what that returns. A `remark` on its training is shown in the run.
-
-    `predict(melodies)` gives a `Prediction`, for `melodyfw predict`. For `melodyfw explain` and the
-    report, `explain(melody, request, tunes)` gives a `Reason` for each note (`tunes` are those that
-    it learnt from), and `describe()` gives the whole model as text.
+    It is a note model (see `melodyfw.models`), or else a `Sampler` of whole melodies. The other
+    protocols here say what more it can do.
     """
 
     @classmethod
-    def fit(cls, training: Training, options: Any) -> Self: ...
+    def fit(cls, training: Training, options: Any) -> Self:
+        """Learns from `training.tunes`."""
+
+
+@runtime_checkable
+class Sampler(Protocol):
+    """Writes whole melodies, and obeys by itself the parts of a request that it `supports`.
+
+    A note model may be one too, as a faster way to write when there are no constraints.
+    """
 
     def sample(
         self, request: Request, rng: np.random.Generator
     ) -> Sample | Melodies | Iterable[Melody]:
         """`request.count` melodies in the training key, with all chance drawn from `rng`."""
+
+
+@runtime_checkable
+class Prepares(Protocol):
+    """Has work to do once for each request, before any melody is written."""
+
+    def prepare(self, request: Request) -> Sampler:
+        """What the chunks are then sampled from. It refuses here a request that it cannot meet."""
+
+
+@runtime_checkable
+class Predicts(Protocol):
+    """A whole-melody generator that can join `melodyfw predict`. Note models need not."""
+
+    def predict(self, melodies: Melodies) -> Prediction:
+        """What it expected of every note."""
+
+
+@runtime_checkable
+class Explains(Protocol):
+    """A whole-melody generator that can join `melodyfw explain`. Note models need not."""
+
+    def explain(self, melody: Melody, request: Request, tunes: Melodies) -> Iterable[Reason]:
+        """A reason for each note. `tunes` are those that it learnt from."""
+
+
+@runtime_checkable
+class Describes(Protocol):
+    """A model that people can read, for the report."""
+
+    def describe(self) -> str:
+        """The whole model as text."""
+
+
+@runtime_checkable
+class Remarks(Protocol):
+    """A model with something to say about its training, which the run shows."""
+
+    @property
+    def remark(self) -> str:
+        """A few words, or none."""
 
 
 @frozen

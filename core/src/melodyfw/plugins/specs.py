@@ -50,12 +50,15 @@ class Spec:
 
 @frozen(kw_only=True)
 class Generator(Spec):
-    """`model` is a class that follows `Sampler`."""
+    """`model` is a class with `fit`. It is a note model, or else writes whole melodies."""
 
     kind = "generator"
     model: Code
     supports: tuple[str, ...] = ("length",)
-    """The parts of a request that it honours, besides count, key, metre and tempo."""
+    """The parts of a request that it honours, besides count, key, metre and tempo.
+
+    A note model need not say, since it takes them all.
+    """
     meters: Callable[[Meter], bool] | None = None
     """A function that says whether it can write in a metre, if it cannot in all."""
     in_bars: bool = False
@@ -68,9 +71,34 @@ class Generator(Spec):
     """Otherwise it takes only its usual one."""
     preset: Mapping[str, Any] = field(factory=dict)
     """Options that this name fixes."""
-    predictor: Code | None = None
-    """A class with `fit` and `predict`, for `melodyfw predict` to use in place of `model`. It is
-    fitted on tunes of every mode and metre at once, and gets no tokeniser."""
+    any_style: bool = False
+    """To predict, one model can learn from tunes of every mode and metre, each in its own key.
+
+    Otherwise one is fitted for each mode and metre.
+    """
+
+
+@frozen(kw_only=True)
+class Decoder(Spec):
+    """`prepare(model, request, options)` gives a `Sampler` whose melodies meet the request.
+
+    `model` is a `melodyfw.models.AdjustedModel`. A request that cannot be met is a `UserError`.
+    """
+
+    kind = "decoder"
+    prepare: Code
+
+
+@frozen(kw_only=True)
+class ConstraintType(Spec):
+    """`read(value, frame)` gives the `Constraint` that `--constraint NAME=VALUE` stands for.
+
+    `frame` is a `melodyfw.request.Frame`. If it raises `ValueError`, the user is shown `example`.
+    """
+
+    kind = "constraint"
+    read: Code
+    example: str
 
 
 @frozen(kw_only=True)
@@ -172,6 +200,8 @@ class Command(Spec):
 
 KINDS: dict[str, type[Spec]] = {
     "generators": Generator,
+    "decoders": Decoder,
+    "constraints": ConstraintType,
     "tokenisers": Tokeniser,
     "criteria": Criterion,
     "evaluators": Evaluator,

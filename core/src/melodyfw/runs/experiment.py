@@ -11,18 +11,18 @@ import attrs
 import numpy as np
 from attrs import evolve, frozen
 
-from melodyfw.constraints.words import constraint_name
 from melodyfw.errors import UserError, at, unknown
 from melodyfw.files.settings import read_toml
 from melodyfw.files.sources import exists, is_glob
 from melodyfw.music.time import FASTEST, SLOWEST
 from melodyfw.plugins.options import option, structure
+from melodyfw.request.words import constraint_name
 
 Names = tuple[str, ...]
 
 _SWEPT = (
     *("seed", "corpus", "only", "held_out", "tokeniser", "count", "length", "bars"),
-    *("key", "meter", "tempo", "primer", "chords", "constraint"),
+    *("key", "meter", "tempo", "primer", "chords", "form", "constraint"),
 )
 
 
@@ -47,6 +47,7 @@ class Experiment:
     tempo: float | None = option(None, "Quarter notes a minute.", SLOWEST, FASTEST)
     primer: str | None = option(None, "An opening to continue: a file, or typed notes.")
     chords: str | None = option(None, 'A chord a bar, as "C Am F G7"; or "C | F G7".')
+    form: str | None = option(None, 'Sections, as AABA or "verse:8 chorus:8 verse chorus".')
     constraint: Names = option((), "Such as end=tonic, range=D4..G5 or max-copy=8.")
     evaluator: Names | None = option(None, "A weighted selection of criteria.")
     enable: Names = option((), "Also measure this criterion.")

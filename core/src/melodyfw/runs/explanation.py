@@ -3,15 +3,20 @@
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from attrs import evolve
+
 from melodyfw.errors import UserError
+from melodyfw.models import OpensWithPickup, Reason, explain_notes
+from melodyfw.music.bars import has_pickup
 from melodyfw.music.batch import Melodies
 from melodyfw.music.melody import Melody
 from melodyfw.music.pitch import pitch_name
 from melodyfw.music.ragged import Floats
 from melodyfw.music.time import quarters_text
 from melodyfw.plugins.judging import Blame, Reference
-from melodyfw.plugins.protocols import Reason, Request
+from melodyfw.plugins.protocols import Describes, Explains
 from melodyfw.plugins.specs import Criterion
+from melodyfw.request import Request
 from melodyfw.runs.experiment import read_experiment
 from melodyfw.runs.holdout import Split
 from melodyfw.runs.model import Model, stored_model
@@ -20,7 +25,6 @@ from melodyfw.runs.scoring import Gauge, Scorer
 from melodyfw.runs.sets import MelodySet, Sets
 from melodyfw.runs.setup import Setup
 from melodyfw.runs.stored import Run
-from melodyfw.runs.training import select_tunes
 
 
 class Explanation(NamedTuple):
@@ -36,6 +40,19 @@ class Explanation(NamedTuple):
             f"{pitch_name(n.pitch, signature)}:{quarters_text(n.duration)}"
             for n in self.melody.notes
         ]
+
+
+def reasons_for(model: Model, melody: Melody, request: Request) -> list[Reason]:
+    """Why the model wrote each note of a melody. Empty if it cannot say."""
+    fitted = model.sampler
+    if isinstance(fitted, OpensWithPickup) and fitted.wants_pickup():
+        request = evolve(request, origin=request.meter.bar if has_pickup(melody) else 0)
+    if not isinstance(fitted, Explains):
+        return explain_notes(model.adjusted(request), melody, request) if model.note_model else []
+    reasons = list(fitted.explain(melody, request, model.tunes))
+    if len(reasons) != len(melody.notes):
+        raise UserError(f"{model.recipe.label} is faulty: it must give one reason for each note.")
+    return reasons
 
 
 class Hindsight:
@@ -97,23 +114,15 @@ class Hindsight:
 
     def describe(self, label: str) -> str:
         """The set's model as text, if it can be read."""
-        sampler = (model := self.model(label)) and model.sampler
-        return str(sampler.describe()) if sampler and hasattr(sampler, "describe") else ""
+        model = self.model(label)
+        return model.sampler.describe() if model and isinstance(model.sampler, Describes) else ""
 
     def explain(self, label: str, number: int) -> Explanation:
         """`number` counts from 1, as scores.csv and the saved files do."""
         melody = self.run.melody(label, number)
-        batch, reasons = Melodies.of(melody), []
-        if (
-            self.run.manifest["request"]
-            and (model := self.model(label))
-            and hasattr(model.sampler, "explain")
-        ):
-            request = self._request(model)
-            tunes = select_tunes(model.split.training(model.corpus), model.key, model.meter)[0]
-            reasons = list(model.sampler.explain(melody, request, tunes))
-            if len(reasons) != len(melody.notes):
-                raise UserError(f"{label} is faulty: it must give one reason for each note.")
+        batch = Melodies.of(melody)
+        model = self.model(label) if self.run.manifest["request"] else None
+        reasons = reasons_for(model, melody, self._request(model)) if model else []
         blames = {
             spec.name: spec.load(spec.blame)(batch, settings)
             for spec, _, settings in self.scorer(label).criteria

@@ -11,12 +11,13 @@ from melodyfw.errors import UserError, listed
 from melodyfw.files.locations import without_folders
 from melodyfw.files.text import format_notes
 from melodyfw.music.melody import Melody
-from melodyfw.plugins.protocols import Request
 from melodyfw.plugins.specs import Generator
+from melodyfw.request import Request
+from melodyfw.runs.capabilities import check_supported, lacks
 from melodyfw.runs.experiment import safe_label, split_label
 from melodyfw.runs.holdout import Split
 from melodyfw.runs.model import Model, Recipe, load_model
-from melodyfw.runs.request import check_supported, lacks, make_request
+from melodyfw.runs.request import make_request
 from melodyfw.runs.sets import Entrant, Sets, check_distinct
 from melodyfw.runs.setup import Setup
 
@@ -143,7 +144,7 @@ def _suited(model: Model, request: Request, corpus_name: str) -> Model:
 def _as_given(request: Request, chords: str | None) -> Melody:
     """The primer, with the chords that came with it."""
     assert request.primer
-    own = request.chords.chords if request.chords and not chords else ()
+    own = request.chords_until(request.ticks or 0) if not chords else ()
     return evolve(request.primer, chords=own)
 
 

@@ -14,8 +14,9 @@ from melodyfw.music.batch import Melodies
 from melodyfw.music.melody import Header
 from melodyfw.music.ragged import Array, Ints
 from melodyfw.music.time import FASTEST, QUARTER, SLOWEST
-from melodyfw.plugins.protocols import File, Request, Skipped
+from melodyfw.plugins.protocols import File, Skipped
 from melodyfw.plugins.specs import Format
+from melodyfw.request import Request
 
 _USUAL_TEMPO = 120
 _MOST_USUAL_ITEMS = 2000

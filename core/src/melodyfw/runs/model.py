@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import Any, get_origin
 
@@ -13,13 +14,18 @@ from melodyfw.errors import UserError, at
 from melodyfw.files import archive
 from melodyfw.files.locations import without_folders
 from melodyfw.files.output import write_new
+from melodyfw.models import AdjustedModel, NoteModel
+from melodyfw.models.one_at_a_time import as_note_model
 from melodyfw.music.batch import Melodies
 from melodyfw.music.key import Key
+from melodyfw.music.melody import Header
 from melodyfw.music.time import Meter
-from melodyfw.plugins.options import checked, settings_of, structure
-from melodyfw.plugins.protocols import Codec, Request, Sampler, Training
+from melodyfw.plugins.options import checked, option, settings_of, structure
+from melodyfw.plugins.protocols import Codec, Remarks, Training
 from melodyfw.plugins.registry import Registry
 from melodyfw.plugins.specs import Generator, Tokeniser
+from melodyfw.request import Request
+from melodyfw.runs.capabilities import is_note_model
 from melodyfw.runs.experiment import split_label
 from melodyfw.runs.holdout import Split
 from melodyfw.runs.setup import Setup
@@ -36,6 +42,8 @@ class Recipe:
     tokeniser: Tokeniser | None = None
     tokeniser_options: Any = None
     seed: int = 0
+    temperature: float | None = None
+    """For a note model whose own options have none."""
 
     @classmethod
     def named(cls, setup: Setup, text: str) -> "Recipe":
@@ -44,6 +52,7 @@ class Recipe:
         spec, label = setup.registry.get(Generator, name), label or name
         given, seed = setup.given(label), setup.experiment.fit_seed or 0
         tokeniser = given.pop("tokeniser", setup.experiment.tokeniser)
+        temperature = _temperature(spec, label, given)
         if fixed := sorted(given.keys() & spec.preset.keys()):
             free = [
                 g.name
@@ -61,6 +70,8 @@ class Recipe:
         setup.resolved[label] = {
             k: v for k, v in settings_of(options).items() if k not in spec.preset
         }
+        if temperature is not None:
+            setup.resolved[label]["temperature"] = temperature
         if spec.tokeniser is None:
             if tokeniser:
                 raise UserError(
@@ -68,13 +79,13 @@ class Recipe:
                     "each "
                     f"other generator instead, as in --set markov2.tokeniser={tokeniser}."
                 )
-            return cls(label, spec, options, seed=seed)
+            return cls(label, spec, options, seed=seed, temperature=temperature)
         tokeniser = checked(f"{label}.tokeniser", tokeniser or spec.tokeniser, str)
         if tokeniser != spec.tokeniser and not spec.any_tokeniser:
             raise UserError(f"{name} takes only the tokeniser {spec.tokeniser}, not {tokeniser}.")
         setup.resolved[label]["tokeniser"] = tokeniser
         codec = setup.registry.get(Tokeniser, tokeniser)
-        return cls(label, spec, options, codec, setup.options(codec), seed)
+        return cls(label, spec, options, codec, setup.options(codec), seed, temperature)
 
     def fit(
         self, corpus: Melodies, split: Split, corpus_name: str, key: Key, meter: Meter
@@ -88,7 +99,8 @@ class Recipe:
                 Training(tunes, key, meter, codec, training, held, self.seed), self.options
             )
         kept_back = f"{len(held):,} of the corpus held out" if held else ""
-        selection = "; ".join(filter(None, (selection, kept_back, getattr(sampler, "remark", ""))))
+        remark = sampler.remark if isinstance(sampler, Remarks) else ""
+        selection = "; ".join(filter(None, (selection, kept_back, remark)))
         return Model(self, sampler, corpus, split, corpus_name, key, meter, len(tunes), selection)
 
     def sampler_class(self) -> Any:
@@ -102,6 +114,7 @@ class Recipe:
             "label": self.label,
             "generator": self.generator.name,
             "fit_seed": self.seed,
+            "temperature": self.temperature,
             "options": settings_of(self.options),
             "tokeniser": self.tokeniser and self.tokeniser.name,
             "tokeniser_options": self.tokeniser and settings_of(self.tokeniser_options),
@@ -115,6 +128,7 @@ class Recipe:
             spec,
             structure(spec.options, data["options"], spec.name),
             seed=data["fit_seed"],
+            temperature=data.get("temperature"),
         )
         if not data["tokeniser"]:
             return recipe
@@ -123,10 +137,26 @@ class Recipe:
         return evolve(recipe, tokeniser=codec, tokeniser_options=options)
 
 
+@frozen
+class _Tempering:
+    temperature: float = option(1, "Below 1 favours the likelier notes.", 0, 10)
+
+
+def _temperature(spec: Generator, label: str, given: dict[str, Any]) -> float | None:
+    """Every note model takes a temperature. Takes it out of `given` if its options have none."""
+    is_own = "temperature" in attrs.fields_dict(spec.options)
+    if "temperature" not in given or is_own or not is_note_model(spec):
+        return None
+    return structure(_Tempering, {"temperature": given.pop("temperature")}, label).temperature
+
+
 @frozen(eq=False)
 class Model:
+    """A trained generator, with the recipe and the corpus that made it."""
+
     recipe: Recipe
-    sampler: Sampler = field(repr=False)
+    sampler: object = field(repr=False)
+    """What the generator's `fit` gave."""
     corpus: Melodies
     split: Split = field(repr=False)
     corpus_name: str = field(converter=without_folders)
@@ -135,6 +165,25 @@ class Model:
     trained_on: int
     selection: str
     """Which of the corpus's tunes those are, in words."""
+
+    @cached_property
+    def tunes(self) -> Melodies:
+        """Those that it learnt from, moved to its key."""
+        return select_tunes(self.split.training(self.corpus), self.key, self.meter)[0]
+
+    @cached_property
+    def note_model(self) -> NoteModel | None:
+        """The generator under the note-model contract, or None if it writes whole melodies."""
+        return as_note_model(self.sampler, Header(key=self.key, meter=self.meter))
+
+    def adjusted(self, request: Request) -> AdjustedModel:
+        """Its note model at its temperature, and in the register that the request calls for."""
+        if not self.note_model:
+            raise UserError("Its model has neither next_note, start nor sample.")
+        temperature = self.recipe.temperature
+        if temperature is None:
+            temperature = settings_of(self.recipe.options).get("temperature", 1)
+        return AdjustedModel.for_request(self.note_model, self.tunes, request, temperature)
 
     def suited_to(self, request: Request) -> "Model":
         """This model, or for another key or metre the same recipe fitted again."""

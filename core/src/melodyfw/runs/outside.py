@@ -28,6 +28,7 @@ _GENERATING = (
     "tempo",
     "primer",
     "chords",
+    "form",
     "constraint",
     "fit_seed",
 )

@@ -9,14 +9,17 @@ from attrs import evolve
 
 from melodyfw.errors import UserError, at, counted
 from melodyfw.files.cells import csv_text
+from melodyfw.models import predict_notes
+from melodyfw.models.one_at_a_time import as_note_model
 from melodyfw.music.batch import Melodies
 from melodyfw.music.families import families
 from melodyfw.music.key import Key
 from melodyfw.music.melody import Header
 from melodyfw.music.ragged import Array, Floats, Ints
-from melodyfw.music.time import COMMON_TIME, QUARTER
+from melodyfw.music.time import COMMON_TIME, QUARTER, Meter
 from melodyfw.music.transposition import transpose
-from melodyfw.plugins.protocols import Training
+from melodyfw.plugins.protocols import Predicts, Training
+from melodyfw.runs.capabilities import is_note_model
 from melodyfw.runs.holdout import Split
 from melodyfw.runs.model import Recipe
 from melodyfw.workers.pool import in_order
@@ -50,7 +53,7 @@ def without_hindsight(corpus: Melodies) -> Melodies:
 
 
 def can_predict(recipe: Recipe) -> bool:
-    return bool(recipe.generator.predictor) or hasattr(recipe.sampler_class(), "predict")
+    return is_note_model(recipe.generator) or issubclass(recipe.sampler_class(), Predicts)
 
 
 def cross_validate(
@@ -70,7 +73,7 @@ def cross_validate(
     styles = tunes.each(
         lambda header: f"{(header.key or Key(0)).mode} {header.meter or COMMON_TIME}"
     )
-    if recipe.generator.predictor:
+    if recipe.generator.any_style:
         styles = np.zeros(len(tunes), int)
     tasks: list[Callable[[], tuple[Ints, Array]]] = []
     for held in (numbers % folds == fold for fold in range(folds)):
@@ -83,16 +86,25 @@ def cross_validate(
     return Information(*found)
 
 
+def _fitted(recipe: Recipe, tunes: Melodies, key: Key, meter: Meter) -> object:
+    if not recipe.generator.any_style:
+        return recipe.fit(tunes, Split.of(tunes, 0), "", key, meter).sampler
+    codec = recipe.codec_class() and recipe.codec_class().fit(tunes, key, recipe.tokeniser_options)
+    training = Training(tunes, key, meter, codec, tunes, seed=recipe.seed)
+    return recipe.sampler_class().fit(training, recipe.options)
+
+
 def _bits(recipe: Recipe, tunes: Melodies, held: Array, rows: Ints) -> tuple[Ints, Array]:
     test = tunes[rows]
     key, meter = test.headers[0].key or Key(0), test.headers[0].meter or COMMON_TIME
     with at(recipe.label):
-        if code := recipe.generator.predictor:
-            training = Training(tunes[~held], key, meter, None, tunes[~held])
-            model = recipe.generator.load(code).fit(training, recipe.options)
+        fitted = _fitted(recipe, tunes[~held], key, meter)
+        if isinstance(fitted, Predicts):
+            pitch, duration = fitted.predict(test)
         else:
-            model = recipe.fit(tunes[~held], Split.of(tunes[~held], 0), "", key, meter).sampler
-        pitch, duration = model.predict(test)
+            model = as_note_model(fitted, Header(key=key, meter=meter))
+            assert model, "a generator that cannot predict was refused"
+            pitch, duration = predict_notes(model, test)
     entropy = -(pitch * np.log2(np.where(pitch > 0, pitch, 1))).sum(axis=1)
     own = pitch[np.arange(len(pitch)), test.pitches]
     return tunes.by_melody(tunes.pitches).index(rows).values, np.stack(

@@ -1,27 +1,30 @@
 """From an experiment's settings to the request that generators get."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from attrs import evolve
 
-from melodyfw.constraints.rules import ChordTones
-from melodyfw.constraints.words import Frame, constraint_name, mode_of_scale, parse_constraints
-from melodyfw.errors import UserError, at, listed
+from melodyfw.errors import UserError, at
 from melodyfw.files.sources import exists
 from melodyfw.files.text import looks_like_notes, parse_notes
+from melodyfw.music.bars import has_pickup
 from melodyfw.music.batch import Melodies
-from melodyfw.music.chords import Progression
+from melodyfw.music.chords import Chord, Progression
 from melodyfw.music.key import Key
 from melodyfw.music.keyfinding import estimate_keys, key_of_chords
 from melodyfw.music.melody import Melody
 from melodyfw.music.numerals import is_numeral, mode_of_numerals
 from melodyfw.music.progressions import parse_progression, split_bars
 from melodyfw.music.time import QUARTER, Meter
-from melodyfw.plugins.protocols import Request
-from melodyfw.plugins.specs import Generator
+from melodyfw.plugins.specs import ConstraintType, Decoder, Generator
+from melodyfw.request import ChordTones, Constraint, Form, Pin, Request, Rewrite, events_of
+from melodyfw.request.form import parse_form
+from melodyfw.request.words import Frame, Reader, constraint_name, mode_of_scale, parse_constraints
 from melodyfw.runs.scoring import named_criterion
 from melodyfw.runs.setup import Setup
 from melodyfw.runs.training import select_tunes, usual_style
@@ -29,6 +32,7 @@ from melodyfw.runs.training import select_tunes, usual_style
 COUNT = 75
 LENGTH = 16
 BARS = 8
+MOST_BARS = 10_000
 MINOR_THIRD = 3
 
 
@@ -39,7 +43,8 @@ def make_request(
     usual: tuple[Key, Meter] | None = None,
 ) -> Request:
     """What is not asked for comes from the primer, then from `usual`, then from the corpus."""
-    asked, primer = setup.experiment, _primer(setup)
+    asked = setup.experiment
+    primer = _primer(setup)
     wanted_meter = _meter(setup, primer) or (usual[1] if usual else None)
 
     def usual_key() -> Key:
@@ -48,41 +53,128 @@ def make_request(
     key = _key(setup, primer, usual_key)
     key, meter, tempo = usual_style(corpus, key or (usual and usual[0]), wanted_meter)
     chords = parse_progression(asked.chords, meter.bar, key) if asked.chords is not None else None
+    origin = meter.bar if primer and _has_pickup(primer, meter) else 0
+    form = _form(setup, meter)
+    length = asked.length
+    bars = form.bars if form else asked.bars
     rewriting = "rewrite" in map(constraint_name, asked.constraint)
-    length, bars = asked.length, asked.bars
     if rewriting:
-        bars, own_chords = _whole_melody(setup, primer, meter)
+        bars, own_chords = _whole_melody(setup, primer, meter, origin)
         chords = chords or own_chords
     elif not length and not bars:
-        in_bars = any(spec.in_bars for spec in generators)
-        # Eight bars, or as many more as it takes to finish a round of the chords.
-        cycle = chords.cycle // meter.bar if chords else 1
-        length, bars = (None, -(-BARS // cycle) * cycle) if in_bars else (LENGTH, None)
+        length, bars = _usual_size(generators, chords, meter)
+    given_tempo = asked.tempo or (primer and primer.tempo)
     request = Request(
         count=asked.count or COUNT,
         length=length,
         bars=bars,
         key=key,
         meter=meter,
-        tempo=asked.tempo or (primer and primer.tempo) or tempo,
-        tempo_is_given=bool(asked.tempo or (primer and primer.tempo)),
+        tempo=given_tempo or tempo,
+        tempo_is_given=bool(given_tempo),
+        origin=origin,
         chords=chords,
         criterion=partial(named_criterion, setup),
     )
-    if asked.constraint or chords:
-        low, high = np.percentile(select_tunes(corpus, key, meter)[0].pitches, [10, 90]).tolist()
-        rules = parse_constraints(asked.constraint, Frame(key, meter, bars, length, (low, high)))
-        harmony = [ChordTones(chords, meter, text="the chords")] if chords else []
-        request = evolve(request, constraints=(*rules, *harmony))
     if primer:
-        _check_room(primer, request, rewriting)
-        request = evolve(
-            request,
-            primer=Melody.under(
-                evolve(request.header, closing_rest=primer.closing_rest), primer.notes
-            ),
-        )
+        header = evolve(request.header, closing_rest=primer.closing_rest)
+        request = evolve(request, primer=Melody.under(header, primer.notes))
+        if not rewriting:
+            _check_room(primer, request)
+
+    constraints = list(_typed_constraints(setup, corpus, request))
+    if chords:
+        constraints.append(ChordTones(chords, meter, key, text="the chords"))
+    if form:
+        constraints.append(form)
+    if not constraints:
+        return request
+    request = evolve(request, constraints=tuple(constraints), decoder=_decoder(setup))
+    _check_pins(request)
     return request
+
+
+def _has_pickup(primer: Melody, meter: Meter) -> bool:
+    return has_pickup(evolve(primer, meter=meter))
+
+
+def _form(setup: Setup, meter: Meter) -> Form | None:
+    asked = setup.experiment
+    if asked.form is None:
+        return None
+    if asked.length:
+        raise UserError("A form is laid out in bars. Leave out --length.")
+    if "rewrite" in map(constraint_name, asked.constraint):
+        raise UserError("A melody that is rewritten keeps its own form. Leave out --form.")
+    form = parse_form(asked.form, asked.bars, meter.bar)
+    if form.bars > MOST_BARS:
+        raise UserError(f"The form has {form.bars:,} bars, and the limit is {MOST_BARS:,}.")
+    return form
+
+
+def _usual_size(
+    generators: Sequence[Generator], chords: Progression | None, meter: Meter
+) -> tuple[int | None, int | None]:
+    """A length in notes or in bars: eight, or as many more as finish a round of the chords."""
+    if not chords and not any(spec.in_bars for spec in generators):
+        return LENGTH, None
+    cycle = chords.cycle // meter.bar if chords else 1
+    return None, math.ceil(BARS / cycle) * cycle
+
+
+def _typed_constraints(setup: Setup, corpus: Melodies, request: Request) -> tuple[Constraint, ...]:
+    texts = setup.experiment.constraint
+    if not texts:
+        return ()
+    pitches = select_tunes(corpus, request.key, request.meter)[0].pitches
+    low, high = np.percentile(pitches, [10, 90]).tolist()
+    frame = Frame(
+        request.key, request.meter, request.bars, request.length, (low, high), bool(request.origin)
+    )
+    readers = {
+        spec.name: Reader(partial(_read_with, spec), spec.example)
+        for spec in setup.registry.all(ConstraintType)
+    }
+    return parse_constraints(texts, frame, readers)
+
+
+def _read_with(spec: ConstraintType, value: str, frame: Frame) -> Constraint | None:
+    constraint: Constraint | None = spec.load(spec.read)(value, frame)
+    return constraint
+
+
+def _decoder(setup: Setup) -> Callable[[Any, Request], Any] | None:
+    """The installed decoder. Of several, it is the one that `--set` names, or else the default."""
+    specs = setup.registry.all(Decoder)
+    if not specs:
+        return None
+    spec = max(specs, key=lambda spec: (spec.name in setup.experiment.set, spec.default))
+    return partial(_decode, spec, setup.options(spec))
+
+
+def _decode(spec: Decoder, options: Any, model: Any, request: Request) -> Any:
+    return spec.load(spec.prepare)(model, request, options)
+
+
+def _check_pins(request: Request) -> None:
+    """Constraints bind only new notes, so a pin on a given note must agree with it already."""
+    given = request.given
+    if not given.notes:
+        return
+    events, _ = events_of(Melodies.of(given), request.ticks or request.start, opening_rest=True)
+    events = events._replace(last=np.False_).delayed(-request.origin)
+    for pin in (one for one in request.constraints if isinstance(one, Pin)):
+        if pin.onset is None and request.constraint(Rewrite):
+            raise UserError("Rewriting changes the notes' numbers, so pin by bar and beat instead.")
+        is_on_new_note = pin.onset is not None and any(
+            start <= request.origin + pin.onset < (end or math.inf)
+            for start, end in request.new_spans
+        )
+        if not is_on_new_note and not pin.allows(events).all():
+            raise UserError(
+                f"{pin.text} falls within the primer, which has something else there. Change the "
+                "primer, or move the pin."
+            )
 
 
 def _meter(setup: Setup, primer: Melody | None) -> Meter | None:
@@ -145,52 +237,30 @@ def _primer_key(primer: Melody, usual: Key) -> Key:
 
 
 def _whole_melody(
-    setup: Setup, melody: Melody | None, meter: Meter
+    setup: Setup, melody: Melody | None, meter: Meter, origin: int
 ) -> tuple[int, Progression | None]:
-    """The bars and chords of a melody that is to be rewritten."""
+    """The full bars and the chords of a melody that is to be rewritten."""
     if not melody or setup.experiment.length:
         raise UserError("To rewrite bars, give the whole melody as --primer, and no --length.")
     if melody.meter_changes:
         raise UserError("A melody that changes metre cannot be rewritten. Give one section of it.")
-    bars = -(-(melody.end + melody.closing_rest) // meter.bar)
-    if (setup.experiment.bars or bars) < bars:
-        raise UserError(f"The melody to rewrite has {bars} bars. Leave out --bars.")
-    bars = setup.experiment.bars or bars
-    chords = tuple(chord for chord in melody.chords if chord.onset < bars * meter.bar)
-    return bars, Progression(chords, bars * meter.bar) if chords else None
+    own_bars = max(math.ceil((melody.end + melody.closing_rest - origin) / meter.bar), 1)
+    bars = setup.experiment.bars or own_bars
+    if bars < own_bars:
+        raise UserError(f"The melody to rewrite has {own_bars} bars. Leave out --bars.")
+    end = bars * meter.bar
+    chords = [Chord(name, onset - origin) for name, onset in melody.chords if onset - origin < end]
+    return bars, Progression(tuple(chords), end) if chords else None
 
 
-def _check_room(primer: Melody, request: Request, rewriting: bool) -> None:
-    full = (
-        len(primer.notes) >= request.length
-        if request.length
-        else primer.end + primer.closing_rest >= (request.ticks or 0)
-    )
-    if full and not rewriting:
+def _check_room(primer: Melody, request: Request) -> None:
+    if request.length:
+        is_full = len(primer.notes) >= request.length
+    else:
+        is_full = request.start >= (request.ticks or 0)
+    if is_full:
+        bars = (primer.end - request.origin) / request.meter.bar
         raise UserError(
-            f"The primer ({len(primer.notes)} notes, {primer.end / request.meter.bar:.3g} bars) "
-            "fills the "
-            "whole melody, since a length includes it. Ask for a greater --length or more --bars."
+            f"The primer ({len(primer.notes)} notes, {bars:.3g} bars) fills the whole melody, "
+            "since a length includes it. Ask for a greater --length or more --bars."
         )
-
-
-def lacks(spec: Generator, request: Request) -> list[str]:
-    """The parts of the request that it cannot take, in words."""
-    parts = {
-        part: f"--{part}"
-        for part in ("length", "bars", "primer", "chords")
-        if getattr(request, part)
-    }
-    for constraint in request.constraints:
-        parts.setdefault(constraint.name, f"the constraint {constraint.name}")
-    missing = [words for part, words in parts.items() if part not in spec.supports]
-    return missing + [f"the metre {request.meter}"] * bool(
-        spec.meters and not spec.meters(request.meter)
-    )
-
-
-def check_supported(setup: Setup, spec: Generator, request: Request) -> None:
-    if missing := lacks(spec, request):
-        able = [other.name for other in setup.registry.all(Generator) if not lacks(other, request)]
-        others = f"These can: {', '.join(able)}." if able else "No installed generator can."
-        raise UserError(f"{spec.name} cannot take {listed(missing, 'or')}. {others}")

@@ -95,7 +95,7 @@ def _with_saving_checked(sets: Sets, output: Output) -> Sets:
 
 def _manifest(plan: Plan, sets: Sets, scorer: Scorer) -> dict[str, Any]:
     corpus, request, asked = sets.corpus, sets.request, plan.experiment
-    parts = ("count", "length", "bars", "key", "meter", "tempo", "seed", "chords")
+    parts = ("count", "length", "bars", "key", "meter", "tempo", "seed", "chords", "form")
     return {
         **writing.manifest_head("run", plan.fingerprint),
         "versions": {**plan.setup.registry.versions(), "numpy": np.__version__},

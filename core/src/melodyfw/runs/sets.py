@@ -13,7 +13,8 @@ from melodyfw.music.batch import Melodies
 from melodyfw.music.families import families
 from melodyfw.music.key import Key
 from melodyfw.plugins.judging import Reference
-from melodyfw.plugins.protocols import Request, Sample
+from melodyfw.plugins.protocols import Sample
+from melodyfw.request import Request
 from melodyfw.runs.holdout import LABEL, Split
 from melodyfw.runs.model import Model, Recipe
 from melodyfw.runs.sampling import Chunk, sampled_chunks

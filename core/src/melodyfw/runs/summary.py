@@ -48,6 +48,8 @@ def run_facts(manifest: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Request", f"{counted(request['count'], 'melody')} of {length} in {style}"
         if request["chords"]:
             yield "Chords", request["chords"]
+        if request.get("form"):
+            yield "Form", request["form"]
         if request["constraints"]:
             yield "Constraints", "; ".join(request["constraints"])
     for label, about in manifest["sets"].items():

@@ -74,11 +74,7 @@ def _tests(spec: Any) -> Iterator[Callable[[Trial], None]]:
     yield others.declaration
     if isinstance(spec, specs.Generator):
         yield from generators.ALWAYS
-        model = spec.load(spec.model)
-        yield from [generators.primer] * ("primer" in spec.supports)
-        yield from [generators.constraints] * bool(generators.RULES.keys() & spec.supports)
-        yield from [generators.probabilities] * bool(spec.predictor or hasattr(model, "predict"))
-        yield from [generators.explanations] * hasattr(model, "explain")
+        yield from generators.applicable(spec)
     elif isinstance(spec, specs.Tokeniser):
         yield others.token_round_trip
     elif isinstance(spec, specs.Criterion):

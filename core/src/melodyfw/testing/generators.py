@@ -3,8 +3,9 @@
 import pickle
 import random
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from attrs import evolve
@@ -12,20 +13,36 @@ from attrs import evolve
 from melodyfw.errors import UserError
 from melodyfw.files import archive
 from melodyfw.files.text import parse_notes
+from melodyfw.models import Prediction, Reason, predict_notes
 from melodyfw.music.batch import Melodies
 from melodyfw.music.key import Key
-from melodyfw.music.ragged import Array
-from melodyfw.plugins.protocols import Reason, Training
+from melodyfw.music.melody import Melody
+from melodyfw.music.time import COMMON_TIME
+from melodyfw.plugins.protocols import Explains, Predicts, Training
+from melodyfw.plugins.specs import Generator
+from melodyfw.runs.capabilities import is_note_model
+from melodyfw.runs.explanation import reasons_for
 from melodyfw.runs.model import load_model
 from melodyfw.runs.training import select_tunes
 from melodyfw.testing.trial import Trial, folk, require
 
-RULES: dict[str, tuple[str, Callable[[Array], Array]]] = {
-    "range": ("G3..A4", lambda pitches: (pitches >= 55) & (pitches <= 69)),
-    "end": ("tonic", lambda pitches: pitches[-1:] % 12 == 7),
-    "max-leap": ("4", lambda pitches: abs(np.diff(pitches)) <= 4),
-    "scale": ("major-pentatonic", lambda pitches: np.isin(pitches % 12, (7, 9, 11, 2, 4))),
+# For each constraint, settings that a generator would not meet by luck. They are in G major.
+_TO_REWRITE = "G4:2 B4:2 | A4:4 | F#4:2 A4:2 | G4:4"
+_DEMANDS: dict[str, dict[str, Any]] = {
+    "range": {"constraint": "range=G4..D5"},
+    "end": {"constraint": "end=second"},
+    "end-length": {"constraint": "end-length=1"},
+    "scale": {"constraint": "scale=major-pentatonic"},
+    "max-leap": {"constraint": "max-leap=3"},
+    "max-copy": {"constraint": "max-copy=4"},
+    "pin": {"constraint": "pin=note 3: B"},
+    "cross-bars": {"constraint": "cross-bars=no"},
+    "contour": {"constraint": "contour=G4 D5"},
+    "rewrite": {"constraint": "rewrite=2..3", "primer": _TO_REWRITE, "bars": None},
+    "chords": {"chords": "G Em7 Am7 D7"},
+    "form": {"form": "AABA'", "bars": 8},
 }
+_MELODIES_TO_CHECK = 24
 
 
 def seeding(trial: Trial) -> None:
@@ -62,7 +79,7 @@ def global_random_state(trial: Trial) -> None:
 
 def count_and_length(trial: Trial) -> None:
     """Sampling itself refuses a wrong count, and a melody that is too long."""
-    model, units = trial.train(), {"length", "bars"} & {*trial.spec.supports}
+    model, units = trial.train(), [unit for unit in ("length", "bars") if trial.takes(unit)]
     require(units, 'It can take no request. Add "length" or "bars" to its supports.')
     for count, size in ((1, 2), (3, 9)):
         for unit in units:
@@ -153,35 +170,30 @@ def primer(trial: Trial) -> None:
 
 
 def constraints(trial: Trial) -> None:
-    """Of those that it declares, the ones that pitches alone can show."""
+    """Core checks every melody that is generated, so it is enough to ask for each constraint."""
     model = trial.train(key="G")
-    for name, (value, holds) in RULES.items():
-        if name in trial.spec.supports:
-            require(
-                all(
-                    holds(np.array(one.pitches)).all()
-                    for one in trial.generate(model, constraint=f"{name}={value}")
-                ),
-                f"It breaks {name}={value}. Obey request.constraints, or take {name!r} out of its "
-                "supports.",
-            )
+    for name, settings in _DEMANDS.items():
+        is_for_common_time = name == "rewrite" and model.meter != COMMON_TIME
+        if trial.takes(name) and not is_for_common_time:
+            trial.generate(model, count=_MELODIES_TO_CHECK, **settings)
 
 
 def probabilities(trial: Trial) -> None:
     model = trial.train()
-    tunes, predictor = select_tunes(folk(), model.key, model.meter)[0], model.sampler
-    if code := trial.spec.predictor:
-        predictor = trial.spec.load(code).fit(
-            Training(tunes, model.key, model.meter, None, tunes), model.recipe.options
-        )
+    tunes = model.tunes
+
+    def predict(tune: Melody) -> Prediction:
+        if isinstance(model.sampler, Predicts):
+            return model.sampler.predict(Melodies.of(tune))
+        assert model.note_model
+        return predict_notes(model.note_model, Melodies.of(tune))
+
     tune = tunes[0]
     leap = [
         (pitch + 1 * (place >= 8), at, held) for place, (pitch, at, held) in enumerate(tune.notes)
     ]
-    (pitch, duration), (changed, _) = (
-        predictor.predict(Melodies.of(one))  # type: ignore[attr-defined]
-        for one in (tune, evolve(tune, notes=leap))
-    )
+    pitch, duration = predict(tune)
+    changed = predict(evolve(tune, notes=leap)).pitch
     require(
         np.shape(pitch) == (len(tune.notes), 128) and np.shape(duration) == (len(tune.notes),),
         "predict must give a row of 128 chances for each note, and one chance for its duration.",
@@ -204,8 +216,8 @@ def probabilities(trial: Trial) -> None:
 
 def explanations(trial: Trial) -> None:
     model = trial.train()
-    melody, tunes = trial.generate(model)[0], select_tunes(folk(), model.key, model.meter)[0]
-    reasons = list(model.sampler.explain(melody, trial.request(model), tunes))  # type: ignore[attr-defined]
+    melody = trial.generate(model)[0]
+    reasons = reasons_for(model, melody, trial.request(model))
     require(
         len(reasons) == len(melody.notes) and all(isinstance(one, Reason) for one in reasons),
         "explain must give one Reason for each note.",
@@ -221,3 +233,17 @@ ALWAYS = (
     save_and_load,
     workers,
 )
+
+
+def applicable(spec: Generator) -> Iterator[Callable[[Trial], None]]:
+    """The further checks that apply to what a generator declares. A note model gets them all."""
+    model = spec.load(spec.model)
+    is_general = is_note_model(spec)
+    if is_general or "primer" in spec.supports:
+        yield primer
+    if is_general or _DEMANDS.keys() & spec.supports:
+        yield constraints
+    if is_general or issubclass(model, Predicts):
+        yield probabilities
+    if is_general or issubclass(model, Explains):
+        yield explanations

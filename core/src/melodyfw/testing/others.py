@@ -8,7 +8,6 @@ import attrs
 import numpy as np
 
 from melodyfw import api
-from melodyfw.constraints.words import CONSTRAINTS
 from melodyfw.files.text import parse_notes
 from melodyfw.music.batch import Melodies
 from melodyfw.music.key import Key
@@ -18,14 +17,15 @@ from melodyfw.plugins.judging import Contest, Excerpts, Finding, Reference
 from melodyfw.plugins.protocols import File
 from melodyfw.plugins.registry import Registry
 from melodyfw.plugins.specs import RESERVED, Criterion, Tokeniser
+from melodyfw.request.words import CONSTRAINTS
 from melodyfw.runs.scoring import Gauge
 from melodyfw.runs.training import select_tunes
 from melodyfw.testing.trial import Trial, folk, require
 
-_PARTS = ("length", "bars", "primer", "chords", *CONSTRAINTS)
+_PARTS = ("length", "bars", "primer", "chords", "form", *CONSTRAINTS)
 _CODE = (
     "model",
-    "predictor",
+    "prepare",
     "codec",
     "measure",
     "calibrate",

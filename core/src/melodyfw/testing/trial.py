@@ -8,7 +8,10 @@ from attrs import frozen
 from melodyfw import api
 from melodyfw.music.batch import Melodies
 from melodyfw.music.time import Meter
-from melodyfw.plugins.protocols import Request
+from melodyfw.plugins.registry import Registry
+from melodyfw.plugins.specs import Decoder
+from melodyfw.request import Request
+from melodyfw.runs.capabilities import FREE_PARTS, is_note_model
 from melodyfw.runs.model import Model
 
 
@@ -40,9 +43,16 @@ class Trial:
             self.spec.name, folk(), plugins=self.plugins, **{"meter": self.meter(), **settings}
         )
 
+    def takes(self, part: str) -> bool:
+        """Whether the generator takes a part of a request, such as "bars" or "range"."""
+        if part in self.spec.supports:
+            return True
+        has_decoder = bool(Registry(self.plugins).all(Decoder))
+        return is_note_model(self.spec) and (has_decoder or part in FREE_PARTS)
+
     def size(self) -> dict[str, int]:
         """In whichever unit the generator takes."""
-        return {"bars": 4} if "bars" in self.spec.supports else {"length": 12}
+        return {"bars": 4} if self.takes("bars") else {"length": 12}
 
     def generate(self, model: Model, **settings: Any) -> Melodies:
         size = {} if {"bars", "length"} & settings.keys() else self.size()

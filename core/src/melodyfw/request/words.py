@@ -1,17 +1,17 @@
 """Reads constraints as people type them: `end=tonic`, `range=D4..G5`, `pin="bar 2 beat 1: G4"`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from attrs import evolve
 
-from melodyfw.constraints import rules
-from melodyfw.constraints.events import REST
 from melodyfw.errors import UserError, at, excerpt, unknown
 from melodyfw.music.key import MODES, Key
 from melodyfw.music.pitch import SPELLING, parse_pitch, pitch_class
 from melodyfw.music.time import QUARTER, Meter, parse_ticks
+from melodyfw.request import constraints as rules
+from melodyfw.request.events import REST
 
 _DEGREES = ("tonic", "second", "third", "fourth", "fifth", "sixth", "seventh")
 _SCALES = {
@@ -41,13 +41,21 @@ class Frame(NamedTuple):
     length: int | None
     compass: tuple[float, float]
     """The usual lowest and highest pitch, which a named contour spans."""
+    has_pickup: bool = False
+    """The melody has a bar 0."""
+
+
+class Reader(NamedTuple):
+    """How to read one kind of constraint. `read` may give None for a value that asks nothing."""
+
+    read: Callable[[str, Frame], rules.Constraint | None]
+    example: str
+    """A value, for messages."""
 
 
 def constraint_name(text: str) -> str:
-    name = text.partition("=")[0].strip().lower().replace("_", "-")
-    if name not in _READERS:
-        raise unknown("constraint", name, _READERS)
-    return name
+    """Such as "max-leap" from "max_leap=4"."""
+    return text.partition("=")[0].strip().lower().replace("_", "-")
 
 
 def mode_of_scale(texts: tuple[str, ...]) -> str | None:
@@ -59,31 +67,41 @@ def mode_of_scale(texts: tuple[str, ...]) -> str | None:
     return None
 
 
-def parse_constraints(texts: tuple[str, ...], frame: Frame) -> tuple[rules.Constraint, ...]:
-    names = list(map(constraint_name, texts))
+def parse_constraints(
+    texts: tuple[str, ...], frame: Frame, more_readers: Mapping[str, Reader]
+) -> tuple[rules.Constraint, ...]:
+    """The constraints in the order given. `more_readers` are those of plugins, by name."""
+    readers = {**more_readers, **_READERS}
+    names = [constraint_name(text) for text in texts]
     found = {}
-    for name, text in sorted(zip(names, texts, strict=True), key=lambda pair: pair[0] != "range"):
-        if name != "pin" and names.count(name) > 1:
+    # The range comes first, since a named contour spans it.
+    for text in sorted(texts, key=lambda text: constraint_name(text) != "range"):
+        name = constraint_name(text)
+        if name not in readers:
+            raise unknown("constraint", name, readers)
+        if name in _READERS and name != "pin" and names.count(name) > 1:
             raise UserError(f"The constraint {name} is given twice. Give it once.")
-        read, example = _READERS[name]
         with at(f"The constraint {excerpt(text)}"):
-            try:
-                constraint = read(text.partition("=")[2].strip(), frame)
-            except _Unreadable:
-                raise UserError(f"Write it like {name}={example}.") from None
+            constraint = _read(text, readers[name], frame)
         if isinstance(constraint, rules.Range):
             frame = frame._replace(compass=(constraint.low + 2, constraint.high - 2))
-        found[text] = constraint and evolve(constraint, text=text)
-    return tuple(constraint for text in dict.fromkeys(texts) if (constraint := found[text]))
+        if constraint:
+            found[text] = evolve(constraint, text=text)
+    return tuple(found[text] for text in dict.fromkeys(texts) if text in found)
 
 
-class _Unreadable(Exception):
-    pass
+def _read(text: str, reader: Reader, frame: Frame) -> rules.Constraint | None:
+    try:
+        return reader.read(text.partition("=")[2].strip(), frame)
+    except UserError:
+        raise
+    except ValueError:
+        raise UserError(f"Write it like {constraint_name(text)}={reader.example}.") from None
 
 
 def _match(pattern: str, value: str) -> re.Match[str]:
     if not (match := re.fullmatch(pattern, value, re.IGNORECASE)):
-        raise _Unreadable
+        raise ValueError(value)
     return match
 
 
@@ -128,7 +146,7 @@ def _max_copy(value: str, _: Frame) -> rules.MaxCopy:
 
 
 def _pin(value: str, frame: Frame) -> rules.Pin:
-    place = r"(?:(?:note)?\s*([1-9]\d{0,5})|bar\s*([1-9]\d{0,4})(?:[\s,]*beat\s*([\d./]+))?)"
+    place = r"(?:(?:note)?\s*([1-9]\d{0,5})|bar\s*(\d{1,5})(?:[\s,]*beat\s*([\d./]+))?)"
     number, bar, beat, pitches, length = _match(
         rf"{place}\s*:\s*([^:]+)(?::\s*(\S+))?", value
     ).groups()
@@ -150,6 +168,8 @@ def _pin(value: str, frame: Frame) -> rules.Pin:
 
 
 def _check_bar(bar: int, frame: Frame) -> None:
+    if bar == 0 and not frame.has_pickup:
+        raise UserError("Bar 0 is a pickup, and this melody has none. Count from bar 1.")
     if bar > (frame.bars or bar):
         raise UserError(f"The melody has only {frame.bars} bars.")
 
@@ -175,9 +195,10 @@ def _contour(value: str, frame: Frame) -> rules.Contour:
 def _rewrite(value: str, frame: Frame) -> rules.Rewrite:
     bars: set[int] = set()
     for part in value.split(","):
-        first, last = _match(rf"([1-9]\d{{0,4}})(?:{_TO}(\d{{1,5}}))?", part.strip()).groups()
+        first, last = _match(rf"(\d{{1,5}})(?:{_TO}(\d{{1,5}}))?", part.strip()).groups()
         if int(last or first) < int(first):
             raise UserError("Put the earlier bar first.")
+        _check_bar(int(first), frame)
         _check_bar(int(last or first), frame)
         bars.update(range(int(first), int(last or first) + 1))
     starts = [(bar - 1) * frame.meter.bar for bar in sorted(bars) if bar - 1 not in bars]
@@ -185,16 +206,29 @@ def _rewrite(value: str, frame: Frame) -> rules.Rewrite:
     return rules.Rewrite(tuple(zip(starts, ends, strict=True)))
 
 
-_READERS: dict[str, tuple[Callable[[str, Frame], rules.Constraint | None], str]] = {
-    "end": (lambda value, frame: rules.End(_pitches(value, frame.key)), "tonic"),
-    "end-length": (lambda value, _: rules.EndLength(parse_ticks(_match(r"\S+", value)[0])), "2"),
-    "range": (_range, "D4..G5"),
-    "scale": (_scale, "pentatonic"),
-    "max-leap": (lambda value, _: rules.MaxLeap(int(_match(r"\d{1,3}", value)[0])), "7"),
-    "max-copy": (_max_copy, "8"),
-    "pin": (_pin, '"note 3: G4" or pin="bar 2 beat 1: G4,B4:2"'),
-    "cross-bars": (_cross_bars, "no"),
-    "contour": (_contour, 'arch or contour="G4 D5 G4:3"'),
-    "rewrite": (_rewrite, "3..4,7"),
+def _end(value: str, frame: Frame) -> rules.End:
+    return rules.End(_pitches(value, frame.key))
+
+
+def _end_length(value: str, _: Frame) -> rules.EndLength:
+    return rules.EndLength(parse_ticks(_match(r"\S+", value)[0]))
+
+
+def _max_leap(value: str, _: Frame) -> rules.MaxLeap:
+    return rules.MaxLeap(int(_match(r"\d{1,3}", value)[0]))
+
+
+_READERS = {
+    "end": Reader(_end, "tonic"),
+    "end-length": Reader(_end_length, "2"),
+    "range": Reader(_range, "D4..G5"),
+    "scale": Reader(_scale, "pentatonic"),
+    "max-leap": Reader(_max_leap, "7"),
+    "max-copy": Reader(_max_copy, "8"),
+    "pin": Reader(_pin, '"note 3: G4" or pin="bar 2 beat 1: G4,B4:2"'),
+    "cross-bars": Reader(_cross_bars, "no"),
+    "contour": Reader(_contour, 'arch or contour="G4 D5 G4:3"'),
+    "rewrite": Reader(_rewrite, "3..4,7"),
 }
 CONSTRAINTS = tuple(_READERS)
+"""The names of the constraints that core defines."""

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from melodyfw import Constraint, Events
-from melodyfw_constrained.techniques import Shift
+from melodyfw.request import Constraint, Events
+from melodyfw_constrained.phrases.techniques import Shift
 
 
 @frozen

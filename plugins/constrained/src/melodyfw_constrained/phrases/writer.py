@@ -7,13 +7,22 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve
 
-from melodyfw import QUARTER, Array, ChordTones, Constraint, End, Events, Ints, Melodies, ranks
-from melodyfw_constrained.continuation import Continuer
-from melodyfw_constrained.events import events_of
-from melodyfw_constrained.form import Phrase
-from melodyfw_constrained.given import Given
-from melodyfw_constrained.phrase_rules import Climax, Close, Echo, Rhythm, Shape
-from melodyfw_constrained.techniques import SEQUENCE_STEPS, Shift, develop
+from melodyfw import QUARTER, Melodies
+from melodyfw.music.ragged import Array, Ints, ranks
+from melodyfw.request import (
+    ChordTones,
+    Constraint,
+    End,
+    Events,
+    events_of,
+    first_breach,
+    meets_request,
+)
+from melodyfw_constrained.decoding.planning import Delayed, is_planned
+from melodyfw_constrained.phrases.continuation import Continuer
+from melodyfw_constrained.phrases.form import Phrase
+from melodyfw_constrained.phrases.rules import Climax, Close, Echo, Rhythm, Shape
+from melodyfw_constrained.phrases.techniques import SEQUENCE_STEPS, Shift, develop
 
 
 class Design(NamedTuple):
@@ -30,7 +39,7 @@ class PhraseWriter:
     ) -> None:
         self.continuer, self.phrases, self.climaxes = continuer, phrases, climaxes
         self.counts, self.request = continuer.counts, continuer.request
-        self.given = Given.of(self.request)
+        self.given = Melodies.of(self.request.given)
         self.ways = [self._ways(phrase) for phrase in phrases]
         self.failures = Counter[str]()
         meter, longest = (
@@ -57,8 +66,10 @@ class PhraseWriter:
             and phrase.end
             and {"repetition", "sequence"} & {*names}
         ):
-            source, ticks = self.phrases[phrase.source].start, phrase.end - phrase.start
-            if any((shift := Shift.with_chords(key, chords, source, phrase.start, ticks)).steps):
+            source = self.phrases[phrase.source].start - self.request.origin
+            target = phrase.start - self.request.origin
+            shift = Shift.with_chords(key, chords, source, target, phrase.end - phrase.start)
+            if any(shift.steps):
                 # The plain ways seldom fit, but are there for when this one breaks a constraint.
                 for plain in [way for way in ways if way[0] in ("repetition", "sequence")]:
                     ways["sequence", shift] = ways.get(("sequence", shift), 0) + 0.97 * ways[plain]
@@ -79,9 +90,9 @@ class PhraseWriter:
                 [*ways][pick[row]] for ways, pick in zip(self.ways, picks, strict=True)
             )
             design = Design(techniques, self.climaxes[climaxes[row]] if self.climaxes else None)
-            melodies = self.given.notes[np.zeros(size, int)]
+            melodies = self.given[np.zeros(size, int)]
             for number, phrase in enumerate(self.phrases):
-                if len(melodies) and (phrase.end or np.inf) > self.given.gaps[0].start:
+                if len(melodies) and (phrase.end or np.inf) > self.request.start:
                     melodies = self._with_phrase(melodies, design, number, rng)
             found.append(melodies)
         melodies = Melodies.join(found)
@@ -91,7 +102,7 @@ class PhraseWriter:
         self, melodies: Melodies, design: Design, number: int, rng: np.random.Generator
     ) -> Melodies:
         phrase, (technique, shift) = self.phrases[number], design.techniques[number]
-        start, own = max(phrase.start, self.given.gaps[0].start), self._own_rules(design, number)
+        start, own = max(phrase.start, self.request.start), self._own_rules(design, number)
         rules, cause = (
             [*own, *self._echoes(design, number)],
             f"phrase {number + 1}",
@@ -109,6 +120,8 @@ class PhraseWriter:
         long = self.long if not end or self._can_hold(phrase, end.pitches) else 0
         if phrase.end and phrase.start < start > phrase.end - self.request.meter.bar:
             long = 0  # the primer has all but finished this phrase
+        if phrase.start < self.request.origin:
+            long = 0  # it is the rest of a pickup
         ending = Shape(phrase.start, phrase.end, long)
         if phrase.source is None or not phrase.end:
             return extended(melodies, start, ending)
@@ -150,12 +163,16 @@ class PhraseWriter:
         """Whether the chords let a phrase end long on one of these. If not, the form gives way."""
         if not (harmony := self.request.constraint(ChordTones)) or not phrase.end:
             return True
-        endings = Events(np.array([*pitches]), phrase.end - self.long, self.long, 0, False)
-        return bool(harmony.allows(endings).any())
+        endings = Events(np.array([*pitches]), phrase.end - self.long, self.long, 0, np.False_)
+        return bool(harmony.allows(endings.delayed(-self.request.origin)).any())
 
     def _echoes(self, design: Design, number: int) -> Iterator[Echo]:
         """The repetitions and sequences of a phrase pass their constraints back to it."""
-        by_time = [rule for rule in self.request.constraints if not rule.counts_notes]
+        by_time = [
+            Delayed(rule, self.request.origin)
+            for rule in self.request.constraints
+            if is_planned(rule, self.request) and not rule.counts_notes
+        ]
         start = self.phrases[number].start
         for later, (technique, shift) in enumerate(design.techniques):
             if self.phrases[later].source == number and technique in ("repetition", "sequence"):
@@ -165,19 +182,9 @@ class PhraseWriter:
                 )
 
     def _meeting_all(self, melodies: Melodies) -> Melodies:
-        events, rows = events_of(melodies, self.request.ticks or 0)
-        fine = np.ones(len(melodies), bool)
-        for rule in self.request.constraints:
-            given = isinstance(rule, ChordTones) & (events.onset < self.given.gaps[0].start)
-            obeying = _all_allowed(events, rows, len(melodies), [], rule.allows(events) | given)
-            self.failures[rule.text] += int((~obeying).sum())
-            fine &= obeying
-        melodies, passages = melodies[fine], self.continuer.passages
-        return (
-            self._keeping(melodies, ~passages.follow(melodies)[1], "max-copy")
-            if passages
-            else melodies
-        )
+        meets = meets_request(melodies, self.request)
+        breach = first_breach(melodies[~meets], self.request)
+        return self._keeping(melodies, meets, breach.rule) if breach else melodies
 
     def _keeping(self, melodies: Melodies, fine: Array, cause: str) -> Melodies:
         self.failures[cause] += int((~fine).sum())
