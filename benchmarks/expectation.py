@@ -14,9 +14,10 @@ from attrs import evolve
 import melodyfw
 from melodyfw import Key, Melodies, Meter, Training
 from melodyfw.runs.prediction import without_hindsight
-from melodyfw_markov.options import PpmOptions, ViewpointOptions
+from melodyfw_markov.options import PpmOptions
 from melodyfw_markov.ppm import models
 from melodyfw_markov.viewpoints import predictor
+from melodyfw_markov.viewpoints.options import ViewpointOptions
 
 
 def bits(corpus):

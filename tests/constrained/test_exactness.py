@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 import pytest
+from melodyfw_constrained.solution import Problem, Solution
 from scipy.stats import chisquare
 
 import melodyfw
 from melodyfw import QUARTER, Key, Melody, Meter, Request, UserError, parse_notes, pitch_name
 from melodyfw.runs.keywords import setup_of
 from melodyfw.runs.request import make_request
-from melodyfw_constrained.solution import Problem, Solution
 from tests.constrained import oracle
 
 STYLE = {"key": Key(0), "meter": Meter(2, 4)}

@@ -32,7 +32,7 @@ from melodyfw.files.plain_data import in_quarters, plain_data
 from melodyfw.files.settings import read_toml
 from melodyfw.files.text import format_notes, parse_notes
 from melodyfw.models import GIVEN, Prediction, Reason
-from melodyfw.music.bars import Bar, bars_of, cut_at, places_in_bar, with_bars
+from melodyfw.music.bars import Bar, bars_of, cut_at, places_in_bar, whereabouts, with_bars
 from melodyfw.music.batch import Melodies
 from melodyfw.music.chords import NO_CHORD, Chord, Progression, chord_name, name_chord, parse_chord
 from melodyfw.music.excerpts import endings, first_downbeats
@@ -53,7 +53,7 @@ from melodyfw.music.voicing import voiced_chords
 from melodyfw.plugins.hooks import hookimpl
 from melodyfw.plugins.judging import Blame, Contest, Finding, Reference
 from melodyfw.plugins.options import option, structure
-from melodyfw.plugins.precedents import precedents, token_name, whereabouts
+from melodyfw.plugins.precedents import precedents, token_name
 from melodyfw.plugins.protocols import (
     Codec,
     File,

@@ -42,6 +42,13 @@ def bar_number(melody: Melody, time: int) -> int:
     return bars_begun - has_pickup(melody)
 
 
+def whereabouts(tunes: Melodies, note: int) -> tuple[str, int]:
+    """The name of the tune that holds a note, and the note's bar."""
+    row = int(np.searchsorted(tunes.offsets, note, "right")) - 1
+    tune = tunes[row]
+    return tune.name or f"tune {row + 1}", bar_number(tune, int(tunes.onsets[note]))
+
+
 def with_bars(melody: Melody, bars: Sequence[Bar]) -> Melody:
     """Gives a melody the metre of these bars, which run on from time zero.
 

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from melodyfw.models import GIVEN, Reason
-from melodyfw.music.bars import bar_number
+from melodyfw.music.bars import whereabouts
 from melodyfw.music.batch import Melodies
 from melodyfw.music.pitch import pitch_name
 from melodyfw.music.ragged import ranks
@@ -59,10 +59,3 @@ def precedents(
         reasons.append(Reason(f"After {before}" if before else "With no context", options, because))
     given = len(request.primer.notes) if request.primer else 0
     return [GIVEN] * given + reasons[given:]
-
-
-def whereabouts(tunes: Melodies, note: int) -> tuple[str, int]:
-    """The name of the tune that holds a note, and the note's bar."""
-    row = int(np.searchsorted(tunes.offsets, note, "right")) - 1
-    tune = tunes[row]
-    return tune.name or f"tune {row + 1}", bar_number(tune, int(tunes.onsets[note]))

@@ -3,7 +3,8 @@
 from melodyfw import Generator, hookimpl
 from melodyfw_markov.baseline import RandomNotes
 from melodyfw_markov.chain import Markov, MarkovOptions
-from melodyfw_markov.options import PpmOptions, ViewpointOptions
+from melodyfw_markov.options import PpmOptions
+from melodyfw_markov.viewpoints.spec import VIEWPOINTS
 
 _SUPPORTS = ("length", "bars", "primer")
 
@@ -35,16 +36,7 @@ def melodyfw_generators() -> list[Generator]:
             supports=_SUPPORTS,
             tokeniser="separate",
         ),
-        Generator(
-            "viewpoints",
-            "Whole tunes from a learnt mix of count tables. The best for music.",
-            model="melodyfw_markov.viewpoints.generator:Viewpoints",
-            any_style=True,
-            options=ViewpointOptions,
-            supports=(*_SUPPORTS, "chords", "range", "end", "max-copy"),
-            in_bars=True,
-            chunk=4096,
-        ),
+        VIEWPOINTS,
         Generator(
             "random",
             "The baseline: every token of the corpus is equally likely.",

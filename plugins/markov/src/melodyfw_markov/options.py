@@ -6,8 +6,6 @@ from attrs import frozen
 
 from melodyfw import option
 
-VIEWS = ("pitch", "interval", "degree", "register", "rhythm", "echo", "chord")
-
 
 @frozen
 class PpmOptions:
@@ -15,10 +13,3 @@ class PpmOptions:
     memory: Literal["long", "short", "both"] = option(
         "both", "Learn from the corpus, from the melody so far, or from both."
     )
-
-
-@frozen
-class ViewpointOptions:
-    views: str = option(",".join(VIEWS), "The groups of tables to mix, with commas.")
-    temperature: float = option(0.85, "Below 1 favours the likelier notes.", 0.1, 10)
-    pickup: bool = option(False, "Begin with a pickup where the form has one. It counts as a bar.")

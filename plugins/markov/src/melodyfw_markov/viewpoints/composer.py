@@ -17,11 +17,11 @@ from melodyfw import (
     offsets_of,
     parse_chord,
 )
-from melodyfw_markov.options import ViewpointOptions
 from melodyfw_markov.viewpoints import form as plan
 from melodyfw_markov.viewpoints import views as v
 from melodyfw_markov.viewpoints.evidence import Counts, room_for
 from melodyfw_markov.viewpoints.mix import Mix
+from melodyfw_markov.viewpoints.options import ViewpointOptions
 from melodyfw_markov.viewpoints.planning import Plan, Template, draw_plan
 from melodyfw_markov.viewpoints.reading import key_of, spans
 from melodyfw_markov.viewpoints.writing import Chooser, Limits, write

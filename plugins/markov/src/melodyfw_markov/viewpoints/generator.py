@@ -21,11 +21,11 @@ from melodyfw import (
     call_compiled,
     families,
 )
-from melodyfw_markov.options import ViewpointOptions
 from melodyfw_markov.viewpoints import views as v
 from melodyfw_markov.viewpoints.composer import Composer
 from melodyfw_markov.viewpoints.evidence import Counts
 from melodyfw_markov.viewpoints.mix import Mix
+from melodyfw_markov.viewpoints.options import ViewpointOptions
 from melodyfw_markov.viewpoints.planning import Template, openings
 from melodyfw_markov.viewpoints.reading import commonest, rows_of, spans
 from melodyfw_markov.viewpoints.reasons import reasons_for

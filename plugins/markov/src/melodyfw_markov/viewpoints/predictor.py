@@ -6,8 +6,8 @@ import numpy as np
 from attrs import frozen
 
 from melodyfw import Floats, Ints, Melodies, Prediction, Training, families
-from melodyfw_markov.options import ViewpointOptions
 from melodyfw_markov.viewpoints.mix import Mix
+from melodyfw_markov.viewpoints.options import ViewpointOptions
 from melodyfw_markov.viewpoints.reading import commonest, rows_of
 from melodyfw_markov.viewpoints.views import KIND, PITCH
 

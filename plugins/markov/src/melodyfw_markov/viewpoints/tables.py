@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from melodyfw import Ints, unknown
-from melodyfw_markov.options import VIEWS
 from melodyfw_markov.viewpoints import views as v
+from melodyfw_markov.viewpoints.options import VIEWS
 
 _CLASSES = (v.TONIC, v.HEARD_TONIC, v.C, v.SIGNATURE)  # distances from these are pitch classes
 
