@@ -76,6 +76,11 @@ class Generator(Spec):
 
     Otherwise one is fitted for each mode and metre.
     """
+    version: int = 1
+    """Raise it when stored fields change their meaning.
+
+    A model that was saved at a lower version is fitted again from its stored corpus.
+    """
 
 
 @frozen(kw_only=True)
