@@ -54,7 +54,9 @@ def refused(name, monkeypatch, **request):
         monkeypatch.context() as patch,
         pytest.raises(UserError, match=f"^{name} .*(cannot take|takes)") as error,
     ):
-        patch.setattr("melodyfw.runs.model.Recipe.fit", lambda *_: pytest.fail("It was trained."))
+        patch.setattr(
+            "melodyfw.runs.generating.fit_model", lambda *_: pytest.fail("It was trained.")
+        )
         melodyfw.run(generator=name, **request)
     return str(error.value)
 

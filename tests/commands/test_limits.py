@@ -9,7 +9,7 @@ import melodyfw
 from melodyfw import QUARTER, Melody, UserError
 from melodyfw.files import archive, corpus
 from melodyfw.runs import conversion
-from melodyfw.runs.model import Recipe
+from melodyfw.runs.recipe import Recipe
 
 
 def scale(count, ticks=QUARTER, **header):

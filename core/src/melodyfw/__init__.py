@@ -93,7 +93,8 @@ from melodyfw.request.events import REST, Events
 from melodyfw.request.words import CONSTRAINTS
 from melodyfw.runs.explanation import Explanation, Hindsight
 from melodyfw.runs.holdout import real_tunes
-from melodyfw.runs.model import Model, load_model
+from melodyfw.runs.model import Model
+from melodyfw.runs.model_storage import load_model
 from melodyfw.runs.moments import Moments
 from melodyfw.runs.stored import Measure, Run, open_run
 from melodyfw.runs.summary import finding_text, run_facts, run_notes

@@ -32,10 +32,10 @@ from melodyfw.runs.conversion import target_format, write_melodies
 from melodyfw.runs.experiment import Experiment, read_experiment
 from melodyfw.runs.explanation import Explanation, Hindsight
 from melodyfw.runs.folder import remove_drafts
-from melodyfw.runs.generating import is_optional, leave_out, recipes_of
+from melodyfw.runs.generating import is_optional, leave_out, recipes_of, with_set_options
 from melodyfw.runs.holdout import Split
 from melodyfw.runs.keywords import setup_of
-from melodyfw.runs.model import Model
+from melodyfw.runs.model import Model, fit_model
 from melodyfw.runs.prediction import Information, can_predict, cross_validate, information_csv
 from melodyfw.runs.request import make_request
 from melodyfw.runs.sampling import new_seed, sampled_chunks
@@ -171,8 +171,8 @@ def train(generator: str | None = None, corpus: Any = None, **settings: Any) -> 
     setup.check_all_used()
     tunes, name, _ = setup.corpus(setup.experiment.corpus, [recipe.generator])
     request = make_request(setup, tunes, [])
-    model = recipe.fit(
-        tunes, Split.of(tunes, setup.experiment.held_out), name, request.key, request.meter
+    model = fit_model(
+        recipe, tunes, Split.of(tunes, setup.experiment.held_out), name, request.key, request.meter
     )
     if out:
         model.save(out)
@@ -184,6 +184,7 @@ def generate(model: Model, **settings: Any) -> Melodies:
     if not isinstance(model, Model):
         raise UserError(f"generate takes a model from train or load_model, not {excerpt(model)}.")
     setup = setup_of(settings, *_REQUEST, "seed", "set", "jobs")
+    model = with_set_options(setup, model)
     request = make_request(setup, model.corpus, [model.recipe.generator], (model.key, model.meter))
     check_supported(setup, model.recipe.generator, request)
     setup.check_all_used()

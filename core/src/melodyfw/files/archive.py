@@ -1,4 +1,4 @@
-"""Stored data: JSON with arrays and melodies inside it, in one npz file. Never pickle."""
+"""Stored data: JSON with arrays, bytes and melodies inside it, in one npz file. Never pickle."""
 
 import io
 import json
@@ -47,6 +47,8 @@ def save(file: Path | BinaryIO, kind: str, content: Any, whole_paths: bool = Fal
         if type(value) is Header:
             source = value.source if whole_paths else without_folders(value.source)
             return value.to_json() | {"source": source}
+        if isinstance(value, bytes):
+            return {"$bytes": store(np.frombuffer(value, np.uint8))}
         if isinstance(value, np.generic):
             return value.item()
         if not isinstance(value, np.ndarray) or value.dtype.hasobject:
@@ -70,6 +72,8 @@ def unpack(kind: str, data: bytes | Path) -> Any:
     def decode(value: dict[str, Any]) -> Any:
         if "$array" in value:
             return arrays[value["$array"]]
+        if "$bytes" in value:
+            return arrays[value["$bytes"]].tobytes()
         if "$pairs" in value:  # a dict whose keys are not text
             return {_hashable(key): item for key, item in value["$pairs"]}
         if "$table" in value:

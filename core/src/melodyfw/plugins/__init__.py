@@ -7,7 +7,17 @@ from melodyfw.plugins.protocols import (
     Prepares,
     Remarks,
     Sampler,
+    StoresState,
     Trainable,
 )
 
-__all__ = ["Describes", "Explains", "Predicts", "Prepares", "Remarks", "Sampler", "Trainable"]
+__all__ = [
+    "Describes",
+    "Explains",
+    "Predicts",
+    "Prepares",
+    "Remarks",
+    "Sampler",
+    "StoresState",
+    "Trainable",
+]

@@ -126,6 +126,18 @@ class Remarks(Protocol):
         """A few words, or none."""
 
 
+@runtime_checkable
+class StoresState(Protocol):
+    """A fitted generator, or a part of one, that core cannot save by its fields."""
+
+    def to_state(self) -> bytes | Mapping[str, Any]:
+        """All that it has learnt, as bytes or as named numpy arrays and plain values."""
+
+    @classmethod
+    def from_state(cls, state: Any, options: Any) -> Self:
+        """From what `to_state` gave, with lists for its tuples, and the options in force."""
+
+
 @frozen
 class File:
     """What a reader is given. It must use nothing else, since readings are cached by content."""

@@ -2,6 +2,7 @@
 
 from functools import cache, cached_property
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from attrs import evolve
 
@@ -19,7 +20,8 @@ from melodyfw.plugins.specs import Criterion
 from melodyfw.request import Request
 from melodyfw.runs.experiment import read_experiment
 from melodyfw.runs.holdout import Split
-from melodyfw.runs.model import Model, stored_model
+from melodyfw.runs.model import Model
+from melodyfw.runs.model_storage import find_model
 from melodyfw.runs.request import make_request
 from melodyfw.runs.scoring import Gauge, Scorer
 from melodyfw.runs.sets import MelodySet, Sets
@@ -55,18 +57,34 @@ def reasons_for(model: Model, melody: Melody, request: Request) -> list[Reason]:
     return reasons
 
 
+_found_models: WeakKeyDictionary[Run, dict[str, tuple[Model | None, str]]] = WeakKeyDictionary()
+"""Kept while a run is open, so that several reports refit a model, or warn of it, only once."""
+
+
 class Hindsight:
     """A run's criteria and models, set up again as they were, if they are still installed."""
 
     def __init__(self, run: Run) -> None:
-        self.run, self.model, self.scorer = run, cache(self._model), cache(self._scorer)
+        self.run = run
+        self.scorer = cache(self._scorer)
 
     @cached_property
     def setup(self) -> Setup:
         return Setup(read_experiment(self.run.folder / "experiment.toml"), self.run.plugins)
 
-    def _model(self, label: str) -> Model | None:
-        return stored_model(self.run.folder, label, self.setup.registry)
+    def model(self, label: str) -> Model | None:
+        """The model that wrote a set. None if it is missing, or the set came from outside."""
+        return self._found(label)[0]
+
+    def why_missing(self, label: str) -> str:
+        """Why the model that wrote a set is missing. Empty if nothing is."""
+        return self._found(label)[1]
+
+    def _found(self, label: str) -> tuple[Model | None, str]:
+        found = _found_models.setdefault(self.run, {})
+        if label not in found:
+            found[label] = find_model(self.run.folder, label, self.setup.registry)
+        return found[label]
 
     def _request(self, model: Model) -> Request:
         return make_request(self.setup, model.corpus, [model.recipe.generator])

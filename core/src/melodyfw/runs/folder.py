@@ -42,6 +42,12 @@ def free_folder(out: str | Path | None) -> Path | None:
 def claim_folder(out: Path | None, experiment: Experiment, inputs: Mapping[str, Any]) -> Path:
     """Creates the folder with its experiment file, which no second run can then create."""
     stamp, text = time.strftime("%Y-%m-%d-%H%M%S"), experiment.to_toml()
+    # Packed first, so that a model that cannot be saved is refused before there is a folder.
+    files = {
+        name: given.to_bytes() if isinstance(given, Model) else archive.pack("melodies", given)
+        for name, given in inputs.items()
+        if name in text
+    }
     for attempt in count(1):
         folder = free_folder(out) or Path("runs", stamp if attempt == 1 else f"{stamp}-{attempt}")
         folder.mkdir(parents=True, exist_ok=True)
@@ -50,10 +56,8 @@ def claim_folder(out: Path | None, experiment: Experiment, inputs: Mapping[str, 
             break
         except (FileExistsError, UserError):
             continue
-    for name, given in inputs.items():
-        if name in text:
-            data = given.to_bytes() if isinstance(given, Model) else archive.pack("melodies", given)
-            write_file(folder / name, data)
+    for name, data in files.items():
+        write_file(folder / name, data)
     return folder
 
 

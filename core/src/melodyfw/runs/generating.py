@@ -11,12 +11,15 @@ from melodyfw.errors import UserError, listed
 from melodyfw.files.locations import without_folders
 from melodyfw.files.text import format_notes
 from melodyfw.music.melody import Melody
+from melodyfw.plugins.options import settings_of
 from melodyfw.plugins.specs import Generator
 from melodyfw.request import Request
 from melodyfw.runs.capabilities import check_supported, lacks
 from melodyfw.runs.experiment import safe_label, split_label
 from melodyfw.runs.holdout import Split
-from melodyfw.runs.model import Model, Recipe, load_model
+from melodyfw.runs.model import Model, fit_model
+from melodyfw.runs.model_storage import load_model
+from melodyfw.runs.recipe import TEMPERATURE, Recipe
 from melodyfw.runs.request import make_request
 from melodyfw.runs.sets import Entrant, Sets, check_distinct
 from melodyfw.runs.setup import Setup
@@ -65,8 +68,11 @@ def leave_out(setup: Setup, name: str, why: str) -> None:
     )
 
 
-def generated_sets(setup: Setup, recipes: list[Recipe], seed: int) -> Sets:
-    asked, (saved, files) = setup.experiment, _saved_models(setup)
+def generated_sets(
+    setup: Setup, recipes: list[Recipe], by_file: dict[str, Model], seed: int
+) -> Sets:
+    asked = setup.experiment
+    saved = list(by_file.values())
     check_distinct([recipe.label for recipe in (*recipes, *(model.recipe for model in saved))])
     for name in ("tokeniser", "only", "held_out", "fit_seed") if not recipes else ():
         if getattr(asked, name):
@@ -108,7 +114,7 @@ def generated_sets(setup: Setup, recipes: list[Recipe], seed: int) -> Sets:
             check_supported(setup, recipe.generator, request)
     entrants = [
         *(
-            Entrant(r, partial(r.fit, corpus, split, name, request.key, request.meter))
+            Entrant(r, partial(fit_model, r, corpus, split, name, request.key, request.meter))
             for r in recipes
         ),
         *(Entrant(model.recipe, partial(_suited, model, request, name)) for model in saved),
@@ -118,7 +124,7 @@ def generated_sets(setup: Setup, recipes: list[Recipe], seed: int) -> Sets:
             r.label if r.label == r.generator.name else f"{r.label}={r.generator.name}"
             for r in recipes
         ),
-        "model": files,
+        "model": tuple(by_file),
         "corpus": sources,
         "count": request.count,
         "length": request.length,
@@ -148,16 +154,39 @@ def _as_given(request: Request, chords: str | None) -> Melody:
     return evolve(request.primer, chords=own)
 
 
-def _saved_models(setup: Setup) -> tuple[list[Model], tuple[str, ...]]:
-    """A model goes by the label that it was trained under or, if that is taken, by its file."""
+def saved_models(setup: Setup) -> dict[str, Model]:
+    """The experiment's saved models by LABEL=FILE, each with the options that are set on it.
+
+    A model goes by the label that it was trained under or, if that is taken, by its file.
+    """
     named = [split_label(text) for text in setup.experiment.model]
     models = [setup.inputs.get(path) or load_model(path, setup.registry) for _, path in named]
     taken = Counter(model.recipe.label for model in models)
     taken.update(split_label(text)[0] or text for text in setup.experiment.generator)
-    labelled, files = [], []
+    labelled = []
+    files = []
     for (label, path), model in zip(named, models, strict=True):
         own = model.recipe.label
         label = label or safe_label(own if taken[own] == 1 else Path(path).stem)
         labelled.append(evolve(model, recipe=evolve(model.recipe, label=label)))
         files.append(f"{label}={setup.pinned(path)}")
-    return labelled, tuple(files)
+    if labelled:
+        check_distinct([model.recipe.label for model in labelled])
+    return {
+        file: with_set_options(setup, model) for file, model in zip(files, labelled, strict=True)
+    }
+
+
+def with_set_options(setup: Setup, model: Model) -> Model:
+    """A trained model with the sampling options that are set for its label, which are recorded."""
+    label = model.recipe.label
+    given = setup.given(label)
+    model = model.with_sampling_options(given)
+    in_force = {TEMPERATURE: model.recipe.temperature} | settings_of(model.recipe.options)
+    for name in given:
+        value = in_force.get(name.replace("-", "_"))
+        if value is None:
+            # An experiment file has no way to write None, so a rerun would not agree.
+            raise UserError(f"{label}.{name} needs a value, to be set on a saved model.")
+        setup.resolved[label][name] = value
+    return model

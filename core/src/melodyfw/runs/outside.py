@@ -11,7 +11,7 @@ from melodyfw.music.key import Key
 from melodyfw.plugins.protocols import Sample
 from melodyfw.runs.experiment import safe_label, split_label
 from melodyfw.runs.holdout import Split
-from melodyfw.runs.model import stored_model
+from melodyfw.runs.model_storage import stored_model
 from melodyfw.runs.sampling import Chunk
 from melodyfw.runs.sets import MelodySet, Sets, check_distinct, in_key
 from melodyfw.runs.setup import Setup

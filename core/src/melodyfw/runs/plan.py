@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 from melodyfw.files.cache import digest
 from melodyfw.plugins.specs import Format, Spec
 from melodyfw.runs.experiment import Experiment
-from melodyfw.runs.generating import generated_sets, recipes_of
+from melodyfw.runs.generating import generated_sets, recipes_of, saved_models
 from melodyfw.runs.limits import check_request
 from melodyfw.runs.outside import scored_sets
 from melodyfw.runs.sampling import new_seed
@@ -48,12 +48,13 @@ def make_plan(setup: Setup, excused: Iterable[str] = ()) -> Plan:
     """`excused` names may have options without being part of the run."""
     asked = setup.experiment
     recipes = [] if asked.score else recipes_of(setup)
+    saved = {} if asked.score else saved_models(setup)
     names = setup.registry.defaults(Format) if asked.format is None else asked.format
     scorer, formats = Scorer.of(setup), tuple(map(setup.writer, dict.fromkeys(names)))
     setup.reports(asked.report)
     setup.check_all_used([*excused, *asked.disable])
     seed = new_seed() if asked.seed is None else asked.seed
-    sets = scored_sets(setup, seed) if asked.score else generated_sets(setup, recipes, seed)
+    sets = scored_sets(setup, seed) if asked.score else generated_sets(setup, recipes, saved, seed)
     if sets.request and asked.save:
         for spec, _ in formats:
             check_request(spec, sets.request)

@@ -21,7 +21,8 @@ from melodyfw.music.transposition import transpose
 from melodyfw.plugins.protocols import Predicts, Training
 from melodyfw.runs.capabilities import is_note_model
 from melodyfw.runs.holdout import Split
-from melodyfw.runs.model import Recipe
+from melodyfw.runs.model import fit_model
+from melodyfw.runs.recipe import Recipe
 from melodyfw.workers.pool import in_order
 
 
@@ -88,7 +89,7 @@ def cross_validate(
 
 def _fitted(recipe: Recipe, tunes: Melodies, key: Key, meter: Meter) -> object:
     if not recipe.generator.any_style:
-        return recipe.fit(tunes, Split.of(tunes, 0), "", key, meter).sampler
+        return fit_model(recipe, tunes, Split.of(tunes, 0), "", key, meter).sampler
     codec = recipe.codec_class() and recipe.codec_class().fit(tunes, key, recipe.tokeniser_options)
     training = Training(tunes, key, meter, codec, tunes, seed=recipe.seed)
     return recipe.sampler_class().fit(training, recipe.options)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager, closing, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, nullcontext
 from functools import cache, partial
 from itertools import accumulate
 from pathlib import Path
@@ -18,7 +18,7 @@ from melodyfw.runs import folder as writing
 from melodyfw.runs.contests import Judge
 from melodyfw.runs.journal import Journal
 from melodyfw.runs.limits import may_pass_limits
-from melodyfw.runs.model import stored_model
+from melodyfw.runs.model_storage import store_model, stored_model
 from melodyfw.runs.plan import Plan, make_plan
 from melodyfw.runs.scoring import Scorer
 from melodyfw.runs.sets import Sets
@@ -125,9 +125,8 @@ def _store_models(folder: Path, sets: Sets) -> None:
     if sets.corpus is not None:
         replace_bytes(folder / "corpus.npz", archive.pack("melodies", sets.corpus))
     for one in sets.sets:
-        with suppress(TypeError):  # a model that cannot be stored costs only its explanations
-            if one.model:
-                replace_bytes(folder / f"models/{one.label}.npz", one.model.to_bytes())
+        if one.model:
+            store_model(folder, one.label, one.model)
 
 
 def _work(

@@ -16,7 +16,8 @@ from melodyfw.plugins.judging import Reference
 from melodyfw.plugins.protocols import Sample
 from melodyfw.request import Request
 from melodyfw.runs.holdout import LABEL, Split
-from melodyfw.runs.model import Model, Recipe
+from melodyfw.runs.model import Model
+from melodyfw.runs.recipe import Recipe
 from melodyfw.runs.sampling import Chunk, sampled_chunks
 
 _CHUNK = 8192

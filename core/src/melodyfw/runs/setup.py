@@ -62,9 +62,13 @@ class Setup:
     def check_all_used(self, excused: Iterable[str] = ()) -> None:
         for name in sorted(self.experiment.set.keys() - self.resolved.keys() - {*excused}):
             if any(entry.spec.name == name for entry in self.registry.installed()):
-                saved = " A saved model keeps the options that it was trained with."
                 problem = f"There are options for {name}, which this run does not train or use."
-                raise UserError(problem + saved * bool(self.experiment.model))
+                if self.experiment.model:
+                    problem += (
+                        " A saved model keeps the options that it was trained with, but for those "
+                        "that only affect sampling. Set these under its label."
+                    )
+                raise UserError(problem)
             raise unknown("name in the options:", name, self.resolved)
 
     def writer(self, name: str) -> tuple[Format, Any]:

@@ -22,7 +22,7 @@ from melodyfw.plugins.protocols import Explains, Predicts, Training
 from melodyfw.plugins.specs import Generator
 from melodyfw.runs.capabilities import is_note_model
 from melodyfw.runs.explanation import reasons_for
-from melodyfw.runs.model import load_model
+from melodyfw.runs.model_storage import load_model
 from melodyfw.runs.training import select_tunes
 from melodyfw.testing.trial import Trial, folk, require
 

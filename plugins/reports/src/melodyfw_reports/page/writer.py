@@ -68,7 +68,7 @@ def write(run: Run, options: StatsOptions) -> object:
         verdict=verdict(run, comparison),
         findings=[TextTable(["set", *names], rows, "Whole sets")] if names else [],
         legend=legend,
-        notes=list(run_notes(run)),
+        notes=[*run_notes(run), *filter(None, map(hindsight.why_missing, run.labels))],
         figures=figures,
         tests=tables(run, comparison, run.measures[::-1]),
         sections=run.sections(),
