@@ -10,18 +10,20 @@ import melodyfw
 from melodyfw import CONSTRAINTS, QUARTER, Generator, Key, Meter, Tokeniser, UserError, parse_notes
 from melodyfw.plugins.registry import Registry
 from tests.conftest import ROOT
+from tests.constrained.oracle import copies
 
 ROWS = re.findall(
-    r"(?m)^\| (`.+?) \| (\w+) \| (\w+) \| (.+?) \| (.+?) \|",
+    r"(?m)^\| (`.+?) \| (\w+) \| (\w+) \| (\w+) \| (.+?) \| (.+?) \|",
     (ROOT / "docs/generators.md").read_text("utf-8"),
 )
 TABLE = {name: row for names, *row in ROWS for name in re.findall("`(.+?)`", names)}
 PRIMER = parse_notes("G4:1 A4:1 B4:2")
 WHOLE = "G4:2 B4:2 D5:2 B4:2 C5:2 A4:2 G4:4"
+FOLK_PITCHES = [tune.pitches for tune in melodyfw.read("folk")]
 RULES = {
     "range": ("range=D4..D5", lambda m: min(m.pitches) >= 62 and max(m.pitches) <= 74),
     "end": ("end=tonic", lambda m: m.pitches[-1] % 12 == 7),
-    "max-copy": ("max-copy=8", lambda m: m.notes),  # tests/constrained searches the corpus
+    "max-copy": ("max-copy=4", lambda m: not copies(m.pitches, FOLK_PITCHES, 5)),
     "max-leap": ("max-leap=5", lambda m: abs(np.diff(m.pitches)).max() <= 5),
     "scale": ("scale=major-pentatonic", lambda m: {p % 12 for p in m.pitches} <= {7, 9, 11, 2, 4}),
     "end-length": ("end-length=2", lambda m: m.notes[-1].duration >= 2 * QUARTER),
@@ -101,25 +103,25 @@ def test_length_bars_key_meter_and_tempo(name, key, meter, monkeypatch):
 
 @generators
 @pytest.mark.parametrize("size", [{"length": 20}, {"bars": 4}], ids=str)
-def test_primer_and_chords(name, size, monkeypatch):
-    primer, chords, _, _ = TABLE[name]
-    if primer == "yes":
-        assert all(one.notes[:3] == PRIMER.notes for one in written(name, primer=PRIMER, **size))
-    else:
-        assert "markov2" in refused(name, monkeypatch, primer=PRIMER, **size)
-    if chords == "yes":
-        melodies = written(name, chords="G D", key="G", **size)
-        assert all([chord.name for chord in one.chords[:2]] == ["G", "D"] for one in melodies)
-        tones = {0: (7, 11, 2), 1: (2, 6, 9)}
-        strong = [
-            p % 12 in tones[at // 40320 % 2]
-            for one in melodies
-            for p, at, _ in one.notes
-            if at % 20160 == 0
-        ]
-        assert np.mean(strong) > 0.6
-    else:
-        assert "constrained" in refused(name, monkeypatch, chords="G D", **size)
+def test_primer_and_chords(name, size):
+    assert TABLE[name][:2] == ["yes", "yes"]
+    assert all(one.notes[:3] == PRIMER.notes for one in written(name, primer=PRIMER, **size))
+    melodies = written(name, chords="G D", key="G", **size)
+    assert all([chord.name for chord in one.chords[:2]] == ["G", "D"] for one in melodies)
+    tones = {0: (7, 11, 2), 1: (2, 6, 9)}
+    strong = [(pitch, at) for one in melodies for pitch, at, _ in one.notes if at % 20160 == 0]
+    assert strong and all(pitch % 12 in tones[at // 40320 % 2] for pitch, at in strong)
+
+
+@generators
+def test_form(name, monkeypatch):
+    if TABLE[name][2] == "no":
+        assert "markov2" in refused(name, monkeypatch, form="ABA")
+        return
+    for melody in written(name, form="ABA", bars=6, meter="4/4"):
+        first = [note for note in melody.notes if note.onset < 8 * QUARTER]
+        last = [(p, at - 16 * QUARTER, held) for p, at, held in melody.notes if at >= 16 * QUARTER]
+        assert first == last
 
 
 @generators
@@ -128,7 +130,7 @@ def test_constraints(name, monkeypatch):
         request = {"constraint": text, "bars": 4, "key": "G", "meter": "4/4"} | {
             "primer": WHOLE if rule == "rewrite" else None
         }
-        if allows(TABLE[name][2], rule):
+        if allows(TABLE[name][3], rule):
             assert all(map(holds, written(name, **request))), rule
         else:
             assert "These can" in refused(name, monkeypatch, **request)
@@ -137,7 +139,7 @@ def test_constraints(name, monkeypatch):
 @generators
 def test_tokenisers(name, monkeypatch):
     for spec in Registry().all(Tokeniser):
-        if allows(TABLE[name][3], spec.name):
+        if allows(TABLE[name][4], spec.name):
             trained = melodyfw.train(name, "folk", tokeniser=spec.name)
             assert type(trained.sampler.codec) is spec.load(spec.codec)
             assert {*melodyfw.generate(trained, length=9, primer=PRIMER, count=3).lengths} == {9}
@@ -167,8 +169,8 @@ def test_one_command_compares_them_all(cli):
 
 
 def test_all_means_all_that_can(caplog):
-    run = melodyfw.run(generator="all", constraint="max-leap=5", count=2)
-    assert run.entrants == ["constrained", "phrased"]
+    run = melodyfw.run(generator="all", constraint="max-leap=5", count=2, bars=2)
+    assert run.entrants == sorted(TABLE.keys() - {"markov", "hmm", "hmm-gp"})
     assert "Left out hmm: it cannot take the constraint max-leap." in caplog.text
     assert melodyfw.run(run.folder / "experiment.toml").melodies("phrased") == run.melodies(
         "phrased"

@@ -100,7 +100,7 @@ FAULTS = [
     ("save-and-load", generator(Locked), "attrs class"),
     ("workers", generator(Locked), "no open file, lock"),
     ("primer", generator(but(sample=lambda s, request, rng: [Melody([(60, 0, 1)])] * request.count)), "from the primer"),
-    ("constraints", generator(but(notes=lambda s, rng: repeat((64, QUARTER)))), "breaks end=tonic"),
+    ("constraints", generator(but(notes=lambda s, rng: repeat((64, QUARTER)))), "breaks end=second"),
     ("seeding", generator(but(sample=lambda s, request, _: [request.melody(repeat((60 + n, QUARTER))) for n in range(request.count)])), "not with the seed"),
     ("count-and-length", generator(but(notes=lambda s, rng: repeat((60, 1)))), "A quarter note is QUARTER"),
     ("probabilities", generator(but(predict=peek)), "earlier notes only"),

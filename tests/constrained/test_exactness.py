@@ -12,6 +12,9 @@ import melodyfw
 from melodyfw import QUARTER, Key, Melody, Meter, Request, UserError, parse_notes, pitch_name
 from melodyfw.runs.keywords import setup_of
 from melodyfw.runs.request import make_request
+from melodyfw.runs.sampling import request_for
+from melodyfw.request import MaxCopy
+from melodyfw_constrained.decoding.solution import Problem, Solution
 from tests.constrained import oracle
 
 STYLE = {"key": Key(0), "meter": Meter(2, 4)}
@@ -31,8 +34,20 @@ def quarters(melody):
 def solved(model, **settings):
     """With the copy limit in the automaton, so that every probability can be read off."""
     request: Request = make_request(setup_of(settings), model.corpus, [], (model.key, model.meter))
-    counts = model.sampler.counts
-    return Solution.of(Problem.of(counts, request, model.sampler.passages(counts, request)))
+    request = request_for(model, request)
+    limit = request.constraint(MaxCopy)
+    return Solution.of(Problem.of(model.sampler.counts, request, 100, limit and limit.passages))
+
+
+def choices(messages, moment, state):
+    """The states that can come next, and the probability of each with each duration."""
+    graph = messages.graph
+    edges = slice(graph.first_edge[state], graph.first_edge[state + 1])
+    targets = graph.targets[edges]
+    symbols = graph.symbols[targets]
+    after = messages.goto[moment, (messages.alphabet[0][symbols] < 0).astype(int)]
+    joint = graph.probabilities[edges, None] * messages.weights[moment, symbols]
+    return targets, joint * messages.beta[after, targets[:, None]] / messages.beta[moment, state]
 
 
 def probabilities(solution):
@@ -43,9 +58,9 @@ def probabilities(solution):
         if moment == len(messages.goto):
             found[oracle.notes_of(events)] = chance
             return
-        states, chances = messages.choices(moment, state)
+        states, chances = choices(messages, moment, state)
         for row, step in zip(*np.nonzero(chances), strict=True):
-            pitch = pitches[messages.graph[3][states[row]]]
+            pitch = pitches[messages.graph.symbols[states[row]]]
             event = (None if pitch < 0 else pitch, durations[step] / QUARTER)
             walk(
                 messages.goto[moment, int(pitch < 0), step],

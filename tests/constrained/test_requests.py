@@ -124,9 +124,8 @@ class TestBothGenerators:
         run = melodyfw.run(generator=generator, primer=mine, constraint="rewrite=4..5,12", count=20)
 
         def outside(tune):
-            return [
-                note for note in tune.notes if note.onset // (4 * QUARTER) + 1 not in (4, 5, 12)
-            ]
+            """It has a pickup, which is bar 0."""
+            return [note for note in tune.notes if note.onset // (4 * QUARTER) not in (4, 5, 12)]
 
         melodies = run.melodies(generator)
         assert all(
@@ -169,8 +168,8 @@ def test_triplets_and_rests_only_where_the_corpus_has_them():
         ({"constraint": ["pin=1:D4", "pin=2:G4", "max-leap=2"]}, "works with max-leap=5"),
         ({"constraint": ["pin=1:D4", "pin=2:E5"]}, "too sparse for order 2"),
         (
-            {"constraint": "range=G4..D5", "primer": "G4:1 D4:1"},
-            "together with the primer.* bar 1, beat 2",
+            {"constraint": ["range=G4..D5", "max-leap=2"], "primer": "G4:1 D4:1"},
+            "together with .*the primer.* bar 1, beat 3",
         ),
         ({"constraint": "end=C8"}, "has no pitch for end=C8"),
         ({"constraint": "pin=bar 1 beat 1.1: G4"}, "between the pulses"),
