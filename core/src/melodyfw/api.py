@@ -125,7 +125,10 @@ def score(*paths: Tunes | Mapping[str, Tunes], **settings: Any) -> Run:
 def report(
     run: Source | Run | Sweep, report: str | Iterable[str] = (), **settings: Any
 ) -> Run | Sweep:
-    """Writes reports on a finished run or sweep, generating nothing. They keep its options."""
+    """Writes reports on a finished run or sweep, generating nothing. They keep its options.
+
+    If none is named, it writes the default reports and rewrites those that the folder has.
+    """
     plugins = settings.get("plugins", getattr(run, "plugins", ()))
     result = _opened(run.folder if isinstance(run, Run | Sweep) else run, plugins)
     own, reports = (
@@ -136,7 +139,9 @@ def report(
     setup = setup_of(
         {"report": report, **settings, "plugins": plugins}, "report", "set", stored=stored
     )
-    if not (names := setup.experiment.report or setup.registry.defaults(Report)):
+    written = [spec.name for spec in reports if spec.file and (result.folder / spec.file).exists()]
+    names = setup.experiment.report or (*setup.registry.defaults(Report), *written)
+    if not names:
         raise UserError("Name a report with --report; melodyfw plugins lists those installed.")
     setup.reports(names)
     setup.check_all_used(stored.set.keys() - (settings.get("set") or {}).keys())

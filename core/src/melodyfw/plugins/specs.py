@@ -125,6 +125,8 @@ class Report(Spec):
     """Those that it is best with. If installed, they join a run that names no evaluator."""
     write_sweep: Code | None = None
     """The same for a `Sweep`, if it can report on one."""
+    file: str | None = None
+    """The file that it writes. Where that exists, `report` rewrites it unless others are named."""
 
 
 @frozen(kw_only=True)

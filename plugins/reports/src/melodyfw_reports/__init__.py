@@ -28,5 +28,6 @@ def melodyfw_reports() -> list[Report]:
             write_sweep="melodyfw_reports.page.writer:write_sweep",
             options=StatsOptions,
             evaluators=("realism", "originality"),
+            file="report.html",
         ),
     ]
