@@ -14,6 +14,7 @@ from melodyfw import UserError
 from melodyfw_survey import api
 from melodyfw_survey.site.app import make_app
 from melodyfw_survey.survey import open_survey
+from tests.survey.test_blinding import tune
 
 
 @pytest.fixture(autouse=True)
@@ -156,12 +157,13 @@ def test_someone_who_only_consented_is_no_listener(run):
     results = api.analyse(survey, report=False)
     assert (results.listeners, results.finished, results.only_consented) == (1, 1, 2)
     assert results.summary.notes == [
-        "1 listener took part, and 1 finished. 2 more only consented, and answered nothing."
+        "1 listener took part, and 1 finished. 2 more only consented, and answered nothing.",
+        *(f"Listeners could tell the sets apart by this alone. {cue}" for cue in survey.cues),
     ]
 
 
 @pytest.mark.parametrize("restarted", [False, True])
-@pytest.mark.parametrize("command", ["analyse", "report"])
+@pytest.mark.parametrize("command", ["analyse", "report", "report --report html"])
 def test_a_discarded_pilot_leaves_no_results(run, cli, command, restarted):
     survey = api.create(run, count=1, seed=1)
     take(survey, "Only piloting")
@@ -171,12 +173,47 @@ def test_a_discarded_pilot_leaves_no_results(run, cli, command, restarted):
     shutil.move(survey.folder / "answers.sqlite", "pilot.sqlite")
     if restarted:
         take(survey, "In earnest")
-    if command == "report":
-        cli("report", "run", "--report", "html")
-    else:
+    if command == "analyse":
         cli("survey", "analyse", "run", "--no-report", fails=not restarted)
+    else:
+        cli(*command.split(), "run")
     assert files_with("Only piloting", run.folder) == []
     assert (folder / "mine.txt").exists() and (run.folder / "report.html").exists()
+
+
+def test_report_rewrites_a_page_only_if_there_is_one_and_no_report_is_named(run):
+    page = run.folder / "report.html"
+    melodyfw.report(run)
+    assert not page.exists()
+    page.write_text("An old page")
+    melodyfw.report(run, "stats")
+    assert page.read_text() == "An old page"
+
+
+def test_the_results_repeat_the_cues_that_create_named(cli):
+    waltz = tune("A4:1 C5:1 E5:1 A4:3", "A minor", "3/4")
+    march = tune("C4:1 E4:1 G4:2 C4:4")
+    run = melodyfw.score({"people": waltz, "machine": march}, out="run")
+    survey = api.create(run, design="human", human="people")
+    take(survey, "Easy")
+    cue = "Metre: people has 1 in 3/4; machine has 1 in 4/4."
+    assert cue in " ".join(cli("survey", "analyse", "run").stdout.split())
+    assert cue in (run.folder / "report.html").read_text("utf-8")
+    assert (
+        cue in json.loads(cli("survey", "analyse", "run", "--no-report", "--json").stdout)["cues"]
+    )
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_imported_comments_are_never_garbled(run, encoding):
+    survey = api.create(run, count=1, seed=1)
+    sheet = "A1 overall,comments\n3,Très bien\n"
+    Path("sheet.csv").write_text(sheet, encoding)
+    with pytest.raises(UserError, match="not UTF-8"):
+        api.analyse(survey, ratings="sheet.csv", report=False)
+    Path("sheet.csv").write_text(sheet, "utf-8")
+    [comment] = api.analyse(survey, ratings="sheet.csv", report=False).findings.comments
+    assert comment.text == "Très bien"
 
 
 def test_results_stay_while_their_answers_do(run):

@@ -10,6 +10,7 @@ from attrs import asdict, field, frozen
 import melodyfw
 from melodyfw import Run, Section, UserError, open_run, option, structure
 from melodyfw_survey import creation
+from melodyfw_survey.cues import CUE_WARNING
 from melodyfw_survey.results import analysis, exporting, wording
 from melodyfw_survey.results.findings import Findings
 from melodyfw_survey.results.importing import read_ratings
@@ -118,6 +119,8 @@ class Results:
     report: Path | None
     only_consented: int = 0
     """People who agreed to take part and answered nothing. They are not listeners."""
+    cues: list[str] = field(factory=list)
+    """The differences between the sets' clips that `create` named."""
 
     def to_json(self) -> dict[str, Any]:
         """The counts, the verdict and every table, as in results.json."""
@@ -127,6 +130,7 @@ class Results:
             "only_consented": self.only_consented,
             "verdict": self.summary.verdict,
             "notes": self.summary.notes,
+            "cues": self.cues,
         }
         for name, rows in asdict(self.findings, recurse=False).items():
             content[name] = [row._asdict() for row in rows]
@@ -166,7 +170,7 @@ def analyse(
     survey = with_set_names(open_survey(survey))
     run = survey.own_run()
     files = _rating_files(survey, settings)
-    mark = exporting.served_mark(survey)
+    mark = Store(survey).mark()
     if exporting.are_discarded(survey, mark):
         _remove_results(survey, run)
 
@@ -190,6 +194,7 @@ def analyse(
     if not answers:
         raise _no_answers(survey, finished_only, only_consented)
     notes.insert(0, wording.attendance(listeners, finished, only_consented, finished_only))
+    notes.extend(f"{CUE_WARNING} {cue}" for cue in survey.cues)
 
     found = analysis.analyse(survey, answers, settings.alpha, responses.pages)
     whole = wording.section(survey, found, settings.alpha, notes, whole=True)
@@ -202,7 +207,9 @@ def analyse(
         page = _report_page(run)
     summary = wording.section(survey, found, settings.alpha, notes, whole=False)
     folder = exporting.folder_of(survey)
-    results = Results(folder, listeners, finished, found, summary, page, only_consented)
+    results = Results(
+        folder, listeners, finished, found, summary, page, only_consented, survey.cues
+    )
 
     exporting.write(survey, responses, found, results.to_json(), mark)
     if run:

@@ -28,7 +28,7 @@ from melodyfw import (
     read_toml,
     unknown,
 )
-from melodyfw_survey.cues import find_cues
+from melodyfw_survey.cues import CUE_WARNING, find_cues
 from melodyfw_survey.drawing import REAL, draw
 from melodyfw_survey.matching import Clip
 from melodyfw_survey.questions import PER_SET, Design, Questions, design_text, parse_questions
@@ -121,16 +121,17 @@ def create(run: Run, asked: Settings) -> Survey:
         shutil.rmtree(folder, ignore_errors=True)
         raise
     for cue in survey.cues:
-        _log.warning("Listeners could tell the sets apart by this alone. %s", cue)
+        _log.warning("%s %s", CUE_WARNING, cue)
     return survey
 
 
 def _questions_text(run: Run, asked: Settings) -> str:
     if not asked.questions:
         return design_text(asked.design, run)
-    with at(path := Path(asked.questions).expanduser()):
-        read_toml(path)
-    return path.read_text("utf-8-sig", errors="replace")
+    path = Path(asked.questions).expanduser()
+    with at(path):
+        read_toml(path)  # refuses a file that is missing, or is not TOML in UTF-8
+    return path.read_text("utf-8-sig")
 
 
 def _tempo(run: Run, asked: Settings, melodies: Sequence[Melody]) -> float:

@@ -19,6 +19,8 @@ from melodyfw_survey.traits import felt_meter, key_of, melody_traits, meter_of
 
 Sets = Mapping[str, Sequence[Melody]]
 
+CUE_WARNING = "Listeners could tell the sets apart by this alone."
+
 _ALPHA = 0.01
 _CLEAR_AUC = 0.65
 _MATCHED_AUC = 0.7

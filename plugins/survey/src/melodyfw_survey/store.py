@@ -263,10 +263,26 @@ class Store:
                 base.execute("INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?)", answer)
         return Outcome.SAVED
 
+    def mark(self) -> str | None:
+        """A text that the file holds for as long as it is the same database. None without answers.
+
+        It is the random key of the first listener. A database that starts afresh has other keys.
+        """
+        if self._is_blank():
+            return None
+        with self._transaction(writing=False) as base:
+            if not base.execute("SELECT 1 FROM answers").fetchone():
+                return None
+            [key] = base.execute("SELECT key FROM listeners ORDER BY number").fetchone()
+        return str(key)
+
+    def _is_blank(self) -> bool:
+        return not self.path.exists() or not self.path.stat().st_size
+
     def responses(self) -> Responses:
         """All that is stored, with each choice in its present words. It changes nothing."""
         responses = Responses([], {})
-        if not self.path.exists() or not self.path.stat().st_size:
+        if self._is_blank():
             return responses
         with self._transaction(writing=False) as base:
             rows = base.execute("SELECT * FROM answers ORDER BY listener, page, rowid").fetchall()

@@ -2,9 +2,7 @@
 
 import csv
 import json
-import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import Any, get_args
 
@@ -13,7 +11,7 @@ from attrs import fields
 from melodyfw import csv_text, replace_text
 from melodyfw_survey.results.comments import comment
 from melodyfw_survey.results.findings import Findings
-from melodyfw_survey.store import Answer, Responses, Store
+from melodyfw_survey.store import Answer, Responses
 from melodyfw_survey.survey import Survey
 
 _BYTE_ORDER_MARK = "\ufeff"  # without it, Excel does not read a CSV file as UTF-8
@@ -91,19 +89,6 @@ def _answer_rows(survey: Survey, responses: Responses) -> Iterator[tuple[object,
             answer.value,
             chosen(answer),
         )
-
-
-def served_mark(survey: Survey) -> str | None:
-    """A text that the survey's database holds for as long as it is the same database.
-
-    It is the random key of the first listener. A database that starts afresh has other keys.
-    """
-    store = Store(survey)
-    if not store.responses().answers:
-        return None
-    with closing(sqlite3.connect(store.path, timeout=30)) as database:
-        [key] = database.execute("SELECT key FROM listeners ORDER BY number").fetchone()
-    return str(key)
 
 
 def are_discarded(survey: Survey, mark: str | None) -> bool:

@@ -35,7 +35,11 @@ def read_ratings(survey: Survey, paths: Iterable[Path], responses: Responses) ->
         with at(path):
             if path.stat().st_size > LARGEST_FILE:
                 raise UserError(f"It is over the limit of {LARGEST_FILE >> 20} MB.")
-            sheet = Sheet(survey, path.read_text("utf-8-sig", errors="replace"))
+            try:
+                text = path.read_text("utf-8-sig")
+            except UnicodeDecodeError:
+                raise UserError("It is not UTF-8 text. Save it as CSV, in UTF-8.") from None
+            sheet = Sheet(survey, text)
             notes += [f"{path.name}: {note}" for note in sheet.read_into(responses)]
     return notes
 
