@@ -16,7 +16,8 @@ from melodyfw_survey.site.app import make_app
 from melodyfw_survey.survey import open_survey
 from tests.survey.listeners import filled
 
-FORMATS = sorted(Path(__file__).parent.glob("format-*"))
+FORMATS = sorted(run.parent for run in Path(__file__).parent.glob("format-*/run"))
+"""Those with a run, a sweep and models. Format 2 is of surveys alone, and has its own tests."""
 
 
 @pytest.fixture(params=FORMATS, ids=lambda folder: folder.name)
@@ -60,6 +61,11 @@ def test_a_survey_keeps_its_answers_and_its_unfinished_listener(stored):
     with closing(sqlite3.connect(survey.folder / "answers.sqlite")) as base, base:
         draft = json.dumps({"page": "3-bdb33976", "heard": "yes", "q2": "5"})
         base.execute("UPDATE listeners SET draft = ? WHERE number = 2", (draft,))
+    check_second_listener_carries_on(survey, stored / "answers.csv")
+
+
+def check_second_listener_carries_on(survey, earlier_answers):
+    """They find their tick on page 3 and finish, and every earlier answer is kept."""
     client = make_app(survey).test_client()
     client.set_cookie(f"listener-{survey.id}", "b" * 32)
     page = client.get("/").text
@@ -70,7 +76,7 @@ def test_a_survey_keeps_its_answers_and_its_unfinished_listener(stored):
         assert client.post("/answer", data=filled(client.get("/").text)).status_code == 204
     results = api.analyse(survey, report=False)
     assert results.finished == 2
-    before = [(row["question"], row["value"]) for row in rows(stored / "answers.csv")]
+    before = [(row["question"], row["value"]) for row in rows(earlier_answers)]
     after = [(row["question"], row["value"]) for row in rows(results.folder / "answers.csv")]
     assert after[: len(before)] == before
     assert len(after) == len(before) + 6
