@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import melodyfw
+from melodyfw.files import archive
 from melodyfw_survey import api
 from melodyfw_survey.site.app import make_app
 from melodyfw_survey.survey import open_survey
@@ -46,11 +47,41 @@ def test_a_sweep(stored):
     assert [row.moments["scorecard"].mean for row in sweep.rows] == pytest.approx(means)
 
 
-def test_each_familys_model_writes_what_it_wrote(stored):
-    for name, notes in json.loads((stored / "models/written.json").read_text()).items():
-        model = melodyfw.load_model(stored / f"models/{name}.npz")
-        [melody] = melodyfw.generate(model, count=1, bars=4, seed=1)
-        assert " ".join(melodyfw.format_notes(melody).split()) == notes, name
+@pytest.mark.parametrize("name", ["markov2", "random", "hmm", "hmm-gp"])
+def test_a_model_writes_what_it_wrote(stored, name):
+    written = json.loads((stored / "models/written.json").read_text())
+    model = melodyfw.load_model(stored / f"models/{name}.npz")
+    [melody] = melodyfw.generate(model, count=1, bars=4, seed=1)
+    assert " ".join(melodyfw.format_notes(melody).split()) == written[name]
+
+
+@pytest.mark.parametrize(
+    "name", ["ppm", "viewpoints", "constrained", "phrased", "decision-tree", "modal-forest"]
+)
+def test_a_model_whose_way_of_drawing_has_changed_opens_whole(stored, name, caplog):
+    path = stored / f"models/{name}.npz"
+    content = archive.unpack("model", path)
+    model = melodyfw.load_model(path)
+    assert len(caplog.messages) == model.selection.count("refitted from its stored corpus")
+    assert model.corpus == content["corpus"]
+    assert model.trained_on == content["trained_on"]
+    assert (str(model.key), str(model.meter)) == (content["key"], content["meter"])
+    options = json.loads(json.dumps(model.recipe.to_json()["options"]))
+    for option, value in content["recipe"]["options"].items():
+        assert options.get(option) == value or f"{option}={value}" in model.selection
+
+    melodies = melodyfw.generate(model, count=3, bars=4, seed=1)
+    for melody in melodies:
+        assert (melody.key, melody.meter) == (model.key, model.meter)
+        assert 3 * model.meter.bar < melody.end <= 4 * model.meter.bar  # a rest may close it
+    in_key = [pitch % 12 in model.key.scale for pitch in melodies.pitches.tolist()]
+    assert sum(in_key) >= 0.8 * len(in_key)
+
+    model.save("again.npz")
+    caplog.clear()
+    again = melodyfw.load_model("again.npz")
+    assert not caplog.messages
+    assert melodyfw.generate(again, count=3, bars=4, seed=1) == melodies
 
 
 def test_a_survey_keeps_its_answers_and_its_unfinished_listener(stored):

@@ -87,7 +87,10 @@ class Hindsight:
         return found[label]
 
     def _request(self, model: Model) -> Request:
-        return make_request(self.setup, model.corpus, [model.recipe.generator])
+        # Release 0.1.0 did not record it, and counted the bar of a pickup as bar 1.
+        pickup_bar = self.run.manifest["request"].get("pickup_bar", 1)
+        generators = [model.recipe.generator]
+        return make_request(self.setup, model.corpus, generators, pickup_bar=pickup_bar)
 
     def _scorer(self, label: str) -> Scorer:
         run = self.run

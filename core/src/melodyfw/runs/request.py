@@ -34,6 +34,7 @@ LENGTH = 16
 BARS = 8
 MOST_BARS = 10_000
 MINOR_THIRD = 3
+PICKUP_BAR = 0
 
 
 def make_request(
@@ -41,8 +42,12 @@ def make_request(
     corpus: Melodies,
     generators: Sequence[Generator],
     usual: tuple[Key, Meter] | None = None,
+    pickup_bar: int = PICKUP_BAR,
 ) -> Request:
-    """What is not asked for comes from the primer, then from `usual`, then from the corpus."""
+    """What is not asked for comes from the primer, then from `usual`, then from the corpus.
+
+    `pickup_bar` is the number of the bar that holds a pickup. It is 1 in the runs of release 0.1.0.
+    """
     asked = setup.experiment
     primer = _primer(setup)
     wanted_meter = _meter(setup, primer) or (usual[1] if usual else None)
@@ -53,7 +58,8 @@ def make_request(
     key = _key(setup, primer, usual_key)
     key, meter, tempo = usual_style(corpus, key or (usual and usual[0]), wanted_meter)
     chords = parse_progression(asked.chords, meter.bar, key) if asked.chords is not None else None
-    origin = meter.bar if primer and _has_pickup(primer, meter) else 0
+    opens_in_bar_0 = primer and _has_pickup(primer, meter) and pickup_bar == 0
+    origin = meter.bar if opens_in_bar_0 else 0
     form = _form(setup, meter)
     length = asked.length
     bars = form.bars if form else asked.bars

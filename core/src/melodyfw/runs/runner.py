@@ -20,6 +20,7 @@ from melodyfw.runs.journal import Journal
 from melodyfw.runs.limits import may_pass_limits
 from melodyfw.runs.model_storage import store_model, stored_model
 from melodyfw.runs.plan import Plan, make_plan
+from melodyfw.runs.request import PICKUP_BAR
 from melodyfw.runs.scoring import Scorer
 from melodyfw.runs.sets import Sets
 from melodyfw.runs.setup import Setup
@@ -107,7 +108,8 @@ def _manifest(plan: Plan, sets: Sets, scorer: Scorer) -> dict[str, Any]:
             "held_out_share": asked.held_out,
         },
         "request": request and {name: getattr(asked, name) for name in parts} | {
-            "constraints": asked.constraint
+            "constraints": asked.constraint,
+            "pickup_bar": PICKUP_BAR,
         },
         "sets": {
             one.label: {
