@@ -88,8 +88,9 @@ ALONE = {
 
 
 @pytest.mark.parametrize("name", [folder.name for folder in sorted(ROOT.glob("plugins/*"))])
-def test_each_plugin_with_core_alone(wheels, name):
-    uv_pip("install", wheels["core"], wheels[name])
+def test_each_plugin_with_only_what_it_depends_on(wheels, name):
+    needed = ["core", "reports"] if name == "survey" else ["core"]
+    uv_pip("install", wheels[name], *(wheels[other] for other in needed))
     melodyfw(ALONE[name])
     if name == "survey":
         with pytest.raises(AssertionError, match="Install melodyfw-formats"):

@@ -6,10 +6,10 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
 
-from melodyfw import holm
 from melodyfw_reports.rank_tests import (
     Tally,
     hodges_lehmann,
+    holm,
     kruskal_wallis,
     mann_whitney,
     needed,

@@ -10,20 +10,18 @@ from pytest import approx
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
-from melodyfw import holm
+from melodyfw_reports.rank_tests import holm, sign_test, spearman, wilcoxon
 from melodyfw_survey.results import statistics as ours
 
 
 def test_the_studys_binomial():
-    assert ours.binomial(11, 2) == approx(184 / 8192)
-    assert ours.binomial(0, 0) == ours.binomial(4, 4) == 1
+    assert sign_test(11, 2) == approx(184 / 8192)
+    assert sign_test(0, 0) == sign_test(4, 4) == 1
 
 
 def test_the_studys_spearman():
     vectors = [[1, 1, 2, 3, 5, 4]] * 2 + [[3, 4, 5, 3, 2, 1], [1, 2, 3, 4, 1, 5]]
-    rho, exact, by_t = zip(
-        *(ours.spearman(np.arange(6.0), np.array(v)) for v in vectors), strict=True
-    )
+    rho, exact, by_t = zip(*(spearman(np.arange(6.0), np.array(v)) for v in vectors), strict=True)
     assert rho == approx([0.927634, 0.927634, -0.695725, 0.550782], abs=1e-6)
     assert by_t == approx([0.007666, 0.007666, 0.124789, 0.257369], abs=1e-6)
     assert holm(by_t) == approx([0.030663, 0.030663, 0.249579, 0.257369], abs=1e-6)
@@ -31,9 +29,9 @@ def test_the_studys_spearman():
 
 
 def test_the_studys_wilcoxon():
-    assert ours.wilcoxon(np.arange(1.0, 11)) == (0, 2 / 1024)
+    assert wilcoxon(np.arange(1.0, 11)) == (0, 2 / 1024)
     tied = np.array([2.0] * 4 + [3] * 4 + [4] * 4 + [0] * 3)
-    assert ours.wilcoxon(tied, exact=False) == approx((0, 0.0019659), abs=1e-7)
+    assert wilcoxon(tied, exact=False) == approx((0, 0.0019659), abs=1e-7)
 
 
 def test_the_improvements_of_the_constrained_markov_paper():
@@ -47,7 +45,7 @@ def test_wilcoxon_counts_every_way_to_give_the_signs(thirds):
     ranks = stats.rankdata(abs(kept))
     sums = [abs(ranks @ signs) for signs in product((1, -1), repeat=len(kept))]
     noisy = (np.array(thirds) + np.arange(len(thirds))) / 3 - np.arange(len(thirds)) / 3
-    assert ours.wilcoxon(noisy)[1] == approx(np.mean(sums >= abs(ranks @ np.sign(kept))))
+    assert wilcoxon(noisy)[1] == approx(np.mean(sums >= abs(ranks @ np.sign(kept))))
 
 
 @given(*[st.lists(st.integers(0, 5), min_size=1, max_size=5)] * 2)
@@ -61,11 +59,11 @@ def test_rank_sum_counts_every_way_to_split(first, second):
 
 def test_large_samples_agree_with_scipy():
     x, y = np.random.default_rng(0).integers(1, 6, (2, 500)).astype(float)
-    assert ours.wilcoxon(x - y) == approx(tuple(stats.wilcoxon(x - y, correction=False)))
+    assert wilcoxon(x - y) == approx(tuple(stats.wilcoxon(x - y, correction=False)))
     assert ours.rank_sum(x, y) == approx(stats.mannwhitneyu(x, y, use_continuity=False).pvalue)
-    assert ours.spearman(x, y)[:2] == approx(tuple(stats.spearmanr(x, y)))
+    assert spearman(x, y)[:2] == approx(tuple(stats.spearmanr(x, y)))
     assert ours.mean_interval(x, 0.1) == approx(stats.ttest_1samp(x, 0).confidence_interval(0.9))
-    assert ours.spearman(x, np.ones(500)) is None
+    assert spearman(x, np.ones(500)) is None
 
 
 def test_krippendorffs_own_example():

@@ -99,7 +99,6 @@ from melodyfw.runs.moments import Moments
 from melodyfw.runs.stored import Measure, Run, open_run
 from melodyfw.runs.summary import finding_text, run_facts, run_notes
 from melodyfw.scaffold import new_plugin
-from melodyfw.significance import holm, p_text
 from melodyfw.sweeps.stored import Condition, Sweep, open_sweep
 from melodyfw.sweeps.tables import sweep_tables
 from melodyfw.workers.progress import Progress
@@ -202,7 +201,6 @@ __all__ = [
     "first_downbeats",
     "format_notes",
     "generate",
-    "holm",
     "hookimpl",
     "in_quarters",
     "inspect",
@@ -219,7 +217,6 @@ __all__ = [
     "open_sweep",
     "option",
     "own_chances",
-    "p_text",
     "parse_chord",
     "parse_notes",
     "parse_pitch",

@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from attrs import frozen
 
-from melodyfw import Floats, Run, holm
+from melodyfw import Run
+from melodyfw.music.ragged import Floats
 from melodyfw_reports.lengths import like_with_like
 from melodyfw_reports.rank_tests import (
     Tally,
     hodges_lehmann,
+    holm,
     kruskal_wallis,
     mann_whitney,
     needed,
@@ -19,6 +21,8 @@ from melodyfw_reports.rank_tests import (
 
 
 class Description(NamedTuple):
+    """One set's scores on one measure."""
+
     measure: str
     set: str
     n: int
@@ -31,6 +35,8 @@ class Description(NamedTuple):
 
 
 class Omnibus(NamedTuple):
+    """The Kruskal-Wallis test of whether any of the sets differ on a measure."""
+
     measure: str
     h: float
     df: int
@@ -38,6 +44,8 @@ class Omnibus(NamedTuple):
 
 
 class Pair(NamedTuple):
+    """The Mann-Whitney test of two sets on a measure, with the size of their difference."""
+
     measure: str
     first: str
     second: str
@@ -53,6 +61,8 @@ class Pair(NamedTuple):
 
 @frozen
 class Comparison:
+    """All the rows, with the scores that they came from."""
+
     alpha: float
     descriptives: list[Description]
     kruskal_wallis: list[Omnibus]
@@ -67,40 +77,50 @@ def compare(run: Run, alpha: float) -> Comparison:
 
     All pairs on all criteria are one Holm family. The totals, which restate them, are another.
     """
-    result, families = (
-        Comparison(alpha, [], [], [], *like_with_like(run)),
-        [list[Pair](), list[Pair]()],
-    )
+    scores, length = like_with_like(run)
+    descriptives = []
+    omnibus = []
+    criterion_pairs: list[Pair] = []
+    total_pairs: list[Pair] = []
     for name, _, is_total in run.measures:
-        columns = {label: result.scores[label][name] for label in run.labels}
-        result.descriptives.extend(_describe(name, *column) for column in columns.items())
-        tallies = {label: t for label, scores in columns.items() if (t := Tally.of(scores)).n}
-        if len(entrants := [tallies[label] for label in run.entrants if label in tallies]) > 1:
+        tallies = {}
+        for label in run.labels:
+            descriptives.append(_describe(name, label, scores[label][name]))
+            tally = Tally.of(scores[label][name])
+            if tally.n:
+                tallies[label] = tally
+        entrants = [tallies[label] for label in run.entrants if label in tallies]
+        if len(entrants) > 1:
             h, p = kruskal_wallis(entrants)
-            result.kruskal_wallis.append(Omnibus(name, h, len(entrants) - 1, p))
-        families[is_total] += [
-            _pair(name, *names, tallies, alpha) for names in combinations(tallies, 2)
-        ]
-    for family in families:
-        adjusted = holm([pair.p for pair in family])
-        result.pairwise.extend(
-            pair._replace(p_holm=p) for pair, p in zip(family, adjusted, strict=True)
-        )
-    return result
+            omnibus.append(Omnibus(name, h, len(entrants) - 1, p))
+        family = total_pairs if is_total else criterion_pairs
+        for one, other in combinations(tallies, 2):
+            family.append(_pair(name, one, other, tallies, alpha))
+    pairwise = [*_adjusted(criterion_pairs), *_adjusted(total_pairs)]
+    return Comparison(alpha, descriptives, omnibus, pairwise, scores, length)
+
+
+def _adjusted(family: list[Pair]) -> list[Pair]:
+    adjusted = holm([pair.p for pair in family])
+    return [pair._replace(p_holm=p) for pair, p in zip(family, adjusted, strict=True)]
 
 
 def _describe(measure: str, label: str, column: Floats) -> Description:
     scores = column[np.isfinite(column)]
-    sizes = len(scores), len(column) - len(scores)
-    if not len(scores):
-        return Description(measure, label, *sizes)
-    sd = float(scores.std(ddof=1)) if len(scores) > 1 else None
-    quartiles = np.quantile(scores, [0.5, 0.25, 0.75]).tolist()
-    return Description(measure, label, *sizes, float(scores.mean()), sd, *quartiles)
+    n = len(scores)
+    missing = len(column) - n
+    if not n:
+        return Description(measure, label, n, missing)
+    sd = float(scores.std(ddof=1)) if n > 1 else None
+    median, q1, q3 = np.quantile(scores, [0.5, 0.25, 0.75]).tolist()
+    return Description(measure, label, n, missing, float(scores.mean()), sd, median, q1, q3)
 
 
 def _pair(measure: str, one: str, other: str, tallies: Mapping[str, Tally], alpha: float) -> Pair:
-    first, second = tallies[one], tallies[other]
+    first = tallies[one]
+    second = tallies[other]
     u, p = mann_whitney(first, second)
-    effect, shift = 2 * u / (first.n * second.n) - 1, hodges_lehmann(first, second, alpha)
-    return Pair(measure, one, other, u, p, p, effect, *shift, needed(first, second, effect, alpha))
+    effect = 2 * u / (first.n * second.n) - 1
+    shift, low, high = hodges_lehmann(first, second, alpha)
+    size = needed(first, second, effect, alpha)
+    return Pair(measure, one, other, u, p, p, effect, shift, low, high, size)

@@ -16,12 +16,11 @@ from melodyfw import (
     Sweep,
     TextTable,
     csv_text,
-    holm,
     listed,
-    p_text,
     replace_text,
 )
 from melodyfw_reports import StatsOptions
+from melodyfw_reports.rank_tests import holm, p_text
 from melodyfw_reports.verdict import headline_measures
 
 _MOST_ROWS, _MOST_SENTENCES = 200, 8

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from melodyfw import Measure, Run, TextTable, p_text
+from melodyfw import Measure, Run, TextTable
 from melodyfw_reports.comparison import Comparison
+from melodyfw_reports.rank_tests import p_text
 
 
 def _number(value: float | None, decimals: int = 3) -> str:

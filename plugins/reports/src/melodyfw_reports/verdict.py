@@ -2,8 +2,9 @@
 
 from math import isfinite
 
-from melodyfw import Measure, Run, Sweep, finding_text, listed, p_text
+from melodyfw import Measure, Run, Sweep, finding_text, listed
 from melodyfw_reports.comparison import Comparison, Pair
+from melodyfw_reports.rank_tests import p_text
 
 _NEGLIGIBLE = 0.1  # rank-biserial: the winner is higher in under 55% of pairings
 

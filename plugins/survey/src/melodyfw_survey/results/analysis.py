@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from melodyfw import Floats, holm
+from melodyfw import Floats
+from melodyfw_reports.rank_tests import holm, sign_test, spearman, wilcoxon
 from melodyfw_survey.plans import Page
 from melodyfw_survey.questions import NO_DIFFERENCE, Question
 from melodyfw_survey.results import statistics
@@ -161,7 +162,7 @@ def _contrasts(
         first, second = sorted(means, key=means.__getitem__, reverse=question.better != "lower")
         differences = (listener_means[first] - listener_means[second])[rated_both]
         low, high = statistics.mean_interval(differences, alpha)
-        w, p = statistics.wilcoxon(differences)
+        w, p = wilcoxon(differences)
         improvement = None
         if question.kind == "scale" and question.better != "neither":
             improvement = statistics.improvement(means[first], means[second])
@@ -201,7 +202,7 @@ def _guesses(
         computer_heard=int((~is_human).sum()),
         above_chance=above,
         below_chance=below,
-        p=statistics.binomial(above, below),
+        p=sign_test(above, below),
     )
 
 
@@ -229,7 +230,7 @@ def _add_group_votes(
             ties=votes[NO_DIFFERENCE],
             first_listeners=votes[first],
             second_listeners=votes[second],
-            p=statistics.binomial(votes[first], votes[second]),
+            p=sign_test(votes[first], votes[second]),
         )
         found.preferences.append(preference)
 
@@ -294,7 +295,7 @@ def _pair_preferences(
             ties=tied,
             first_listeners=first_listeners,
             second_listeners=second_listeners,
-            p=statistics.binomial(first_listeners, second_listeners),
+            p=sign_test(first_listeners, second_listeners),
         )
 
 
@@ -356,7 +357,7 @@ def _correlation(
         if score in item.scores and label in (_ALL_SETS, item.set):
             scores.append(item.scores[score])
             means.append(rating.mean)
-    result = statistics.spearman(np.array(scores), np.array(means))
+    result = spearman(np.array(scores), np.array(means))
     if not result:
         return None
     rho, p, p_t = result

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from melodyfw import TextTable, p_text
+from melodyfw import TextTable
+from melodyfw_reports.rank_tests import p_text
 from melodyfw_survey.questions import Question
 from melodyfw_survey.results.findings import Comment, Contrast, Findings, Rating
 from melodyfw_survey.results.names import melody_name
