@@ -17,11 +17,14 @@ from sklearn.tree import DecisionTreeClassifier
 
 import melodyfw
 from benchmarks.timing import best_of, show
-from melodyfw import Melodies, pitches_at
+from melodyfw import Melodies
+from melodyfw.models import predict_notes
+from melodyfw.music.ragged import Ragged
+from melodyfw.music.sounding import pitches_at
 from melodyfw.runs.training import select_tunes
 from melodyfw_modal_tree.logic.learner import REFERENCE, cells_of, grow_tree
 from melodyfw_modal_tree.pianoroll import PianoRoll
-from melodyfw_modal_tree.windows import ONSET, View, draw_cells, rhythm_labels
+from melodyfw_modal_tree.windows import HOLD, ONSET, View, draw_cells, rhythm_labels, rhythm_words
 
 
 def megabytes(job):
@@ -64,7 +67,7 @@ def character(melodies, bar):
     """Of bars 5 to 20: silent for the last four, stuck for two, notes a bar, and share of rest."""
     melodies = melodies.until(20 * bar)
     times = np.arange(4 * bar, 20 * bar, bar // 16)
-    grid = melodyfw.Ragged(np.tile(times, len(melodies)), np.arange(len(melodies) + 1) * len(times))
+    grid = Ragged(np.tile(times, len(melodies)), np.arange(len(melodies) + 1) * len(times))
     silent = pitches_at(melodies, grid).reshape(len(melodies), -1) < 0
     notes, new = melodies.by_melody(melodies.onsets), melodies.onsets >= 4 * bar
     dead, stuck = (
@@ -77,19 +80,27 @@ def character(melodies, bar):
     )
 
 
+def step_probabilities(trees, roll, meter):
+    """Of rest, hold and onset at each step. A rest cannot be held."""
+    steps = np.arange(len(roll.onsets))
+    probabilities = trees.rhythm.predict(rhythm_words(roll, steps, meter, trees.view.steps))
+    follows_sound = (np.roll(roll.pitches.values, 1) >= 0) & (roll.pitches.places() > 0)
+    probabilities[~follows_sound, HOLD] = 0
+    return probabilities / probabilities.sum(axis=1, keepdims=True)
+
+
 def quality(model, held):
-    tunes, trees, bar = (
-        select_tunes(held, model.key, model.meter)[0],
-        model.sampler,
-        model.meter.bar,
-    )
+    """Prints how well the model predicts the held-out songs, and how it continues them."""
+    tunes = select_tunes(held, model.key, model.meter)[0]
+    trees = model.sampler
+    bar = model.meter.bar
     roll = trees.codec.roll(tunes)
-    labels, chances = rhythm_labels(roll), trees.step_chances(roll)
-    rhythm = -np.log2(chances[np.arange(len(labels)), labels]).mean()
-    pitch = -np.log2(
-        trees.predict(tunes).pitch[np.arange(len(tunes.pitches)), tunes.pitches]
-    ).mean()
-    f1 = f1_score(labels == ONSET, chances.argmax(axis=1) == ONSET)
+    labels = rhythm_labels(roll)
+    by_step = step_probabilities(trees, roll, model.meter)
+    rhythm = -np.log2(by_step[np.arange(len(labels)), labels]).mean()
+    by_pitch = predict_notes(trees, tunes).pitch
+    pitch = -np.log2(by_pitch[np.arange(len(tunes.pitches)), tunes.pitches]).mean()
+    f1 = f1_score(labels == ONSET, by_step.argmax(axis=1) == ONSET)
     print(
         f"{model.recipe.label}: rhythm {rhythm:.3f} bits a step, onset F1 {f1:.3f}, pitch "
         f"{pitch:.3f} bits a note"

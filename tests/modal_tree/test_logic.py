@@ -118,7 +118,7 @@ def test_the_fast_learner_builds_the_naive_ones_trees_and_printed_rules_select_t
             tree.leaves(words)[:, 0],
         )
         for leaf in set(leaves):
-            formula = reader.formula(reader.rules()[leaf])
+            formula = reader.formula(reader.node_rules[leaf])
             selected = [
                 oracle.satisfies(formula, dict(zip("pq", one, strict=True)), start) for one in rows
             ]
@@ -130,10 +130,10 @@ def test_the_fast_learner_builds_the_naive_ones_trees_and_printed_rules_select_t
     assert used >= {*oracle.NAMES, "-1", "-4"} and means > 20
 
 
-def test_chances_lean_on_the_parent():
+def test_probabilities_lean_on_the_parent():
     nodes = np.array([[13, 0, 0, 1, 1, 2], [-1] * 6, [-1] * 6])
     tree = Forest(nodes, np.array([[6.0, 2], [0, 2], [6, 0]]), np.array([0]), 4, True)
-    assert tree.chances()[:, 1] == pytest.approx([6 / 16, (2 + 8 * 6 / 16) / 10, 3 / 14])
+    assert tree.probabilities()[:, 1] == pytest.approx([6 / 16, (2 + 8 * 6 / 16) / 10, 3 / 14])
 
 
 def test_the_flat_tree_is_scikit_learns_and_a_forest_averages():

@@ -9,6 +9,7 @@ from scipy.stats import chisquare
 
 import melodyfw
 from melodyfw import QUARTER, Key, Melodies, Meter, UserError, parse_notes
+from melodyfw.models import predict_notes
 from melodyfw_modal_tree import windows
 from melodyfw_modal_tree.logic.learner import cells_of
 from melodyfw_modal_tree.pianoroll import PianoRoll
@@ -71,15 +72,15 @@ def test_lengths_saving_and_jobs(generator):
     assert run.melodies(generator) == melodyfw.generate(model, count=300, seed=1)
 
 
-def test_samples_follow_the_stated_chances():
+def test_samples_follow_the_stated_probabilities():
     model, primer = melodyfw.train("modal-tree"), parse_notes("G4:1 A4:1 B4:1")
     melodies = melodyfw.generate(model, primer=primer, length=4, count=4000, seed=0, key="G")
     at_once = melodies[melodies.by_melody(melodies.onsets).last() == 3 * QUARTER]
-    chances = model.sampler.predict(at_once[:1]).pitch
-    assert chances.sum(axis=1) == pytest.approx(1)
+    probabilities = predict_notes(model.sampler, at_once[:1]).pitch
+    assert probabilities.sum(axis=1) == pytest.approx(1)
     seen, expected = (
         Counter(at_once.by_melody(at_once.pitches).last().tolist()),
-        chances[-1, model.sampler.candidates],
+        probabilities[-1, model.sampler.candidates],
     )
     assert (
         chisquare(

@@ -13,11 +13,10 @@ def melodyfw_generators() -> list[Generator]:
             summary,
             model="melodyfw_modal_tree.generator:Trees",
             options=options,
-            supports=("length", "bars", "primer"),
             tokeniser="pianoroll",
             any_tokeniser=False,
             in_bars=True,
-            chunk=256,
+            chunk=1024,
         )
 
     return [

@@ -49,8 +49,8 @@ def classify(tunes: Melodies, task: Task) -> dict[str, Scores]:
         )
     with closing(Progress("Classifying", task.repeats)) as progress:
         for train, test in _splits(PianoRoll().roll(tunes).pitches, task):
-            for name, chances in _predictions(train, test, view, task.learning):
-                found.setdefault(name, []).append(_scores(test.sounding(), chances))
+            for name, probabilities in _predictions(train, test, view, task.learning):
+                found.setdefault(name, []).append(_scores(test.sounding(), probabilities))
             progress.advance()
     return {name: Scores(*np.mean(scores, axis=0).tolist()) for name, scores in found.items()}
 
@@ -109,15 +109,15 @@ def _predictions(
     yield "previous step", shares[test.sounding(back=1).astype(int)]
 
 
-def _scores(truth: Array, chances: Floats) -> Scores:
+def _scores(truth: Array, probabilities: Floats) -> Scores:
     if truth.all() or not truth.any():
         raise UserError("The test cells are all alike. Give longer tunes, or more windows.")
-    guess = chances > 0.5
+    guess = probabilities > 0.5
     return Scores(
         metrics.f1_score(truth, guess, zero_division=0),
         metrics.f1_score(truth, guess, average="macro", zero_division=0),
         metrics.accuracy_score(truth, guess),
         metrics.balanced_accuracy_score(truth, guess),
         metrics.cohen_kappa_score(truth, guess),
-        metrics.log_loss(truth, chances) / np.log(2),
+        metrics.log_loss(truth, probabilities) / np.log(2),
     )

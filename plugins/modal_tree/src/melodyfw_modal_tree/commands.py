@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import melodyfw
 from melodyfw import UserError, table, unknown
+from melodyfw_modal_tree.cells import CellTrees
 from melodyfw_modal_tree.classification import Scores, Task
 from melodyfw_modal_tree.classification import classify as classify_cells
 from melodyfw_modal_tree.generator import Trees
@@ -23,9 +24,10 @@ def rules(
     depth: Annotated[int | None, Option(min=1, help="The most levels of indentation.")] = None,
 ) -> None:
     """Print a tree model, or one leaf's rule."""
-    if not isinstance(trees := melodyfw.load_model(model).sampler, Trees):
+    trees = melodyfw.load_model(model).sampler
+    if not isinstance(trees, Trees | CellTrees):
         raise UserError(f"{model} holds no trees. Train modal-tree, modal-forest or decision-tree.")
-    readers = trees.readers()
+    readers = trees.readers
     if tree and tree not in readers:
         raise unknown("tree", tree, readers)
     readers = {tree: readers[tree]} if tree else readers

@@ -12,7 +12,9 @@ class FlatOptions:
     recipe: Literal["notes", "cells"] = option(
         "notes", "A rhythm tree and a pitch tree, or the paper's one tree asked of every cell."
     )
-    temperature: float = option(1, "Below 1 is tamer; 0 always takes the likeliest.", 0, 10)
+    temperature: float = option(
+        1, "Below 1 is tamer; 0 always takes the likeliest.", 0, 10, sampling=True
+    )
     beats: int = option(16, "How many quarter notes a tree looks back.", low=1)
     octaves: int = option(1, "How far above and below a pitch it sees.", 1, 4)
     instances: int = option(60_000, "The most that each tree learns from.", 10, 2_000_000)

@@ -23,6 +23,12 @@ from melodyfw_modal_tree.logic.intervals import MOST_STEPS, all_steps, bit
 from melodyfw_modal_tree.pianoroll import Roll
 
 REST, HOLD, ONSET = range(3)
+"""What a step does, and so the classes of the rhythm trees."""
+SOUND_ROW, ONSET_ROW, BAR_ROW = range(3)
+MARKS = 4
+"""The rows of a rhythm window. Those of the marks begin at `BAR_ROW`."""
+MARGIN = 48
+"""Empty rows above and below a whole roll, so that the widest window fits around any pitch."""
 KEYBOARD = (21, 108)
 
 

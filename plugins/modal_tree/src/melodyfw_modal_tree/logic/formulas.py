@@ -1,6 +1,7 @@
 """A tree's questions and rules, as modal formulas and in words."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from attrs import frozen
@@ -65,7 +66,8 @@ class Reader:
     classes: Sequence[str]
     steps_a_beat: int
 
-    def rules(self) -> dict[int, Rule]:
+    @cached_property
+    def node_rules(self) -> dict[int, Rule]:
         """For every node."""
         rules = dict.fromkeys(self.forest.roots.tolist(), Rule((), ()))
         for node, (*decision, yes, no) in enumerate(self.forest.nodes.tolist()):
@@ -141,12 +143,12 @@ class Reader:
     def leaf(self, node: int) -> str:
         if not 0 <= node < len(self.forest.nodes) or self.forest.nodes[node, YES] >= 0:
             raise UserError(f"There is no leaf {node}. The printed tree gives their numbers.")
-        rule = self.rules()[node]
+        rule = self.node_rules[node]
         return f"{self.formula(rule)}\n\nIf {self.sentence(rule)}:\n{self.outcome(node)}"
 
     def lines(self, depth: int | None = None) -> Iterator[str]:
         """Each tree, indented. A no goes on at the same depth, as an else-if does."""
-        rules, nodes = self.rules(), self.forest.nodes
+        rules, nodes = self.node_rules, self.forest.nodes
         waiting = [(root, 0, "if") for root in self.forest.roots[::-1].tolist()]
         while waiting:
             node, level, word = waiting.pop()

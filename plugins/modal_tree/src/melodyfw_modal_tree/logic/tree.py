@@ -32,7 +32,7 @@ class Walker(NamedTuple):
 
     nodes: Ints
     roots: Ints
-    chances: Floats
+    probabilities: Floats
     steps: int
     anchored: bool
     from_steps: Array
@@ -68,19 +68,19 @@ class Forest:
             trees[0].anchored,
         )
 
-    def chances(self) -> Floats:
-        """A node's counts, plus eight more spread as its parent's chances are."""
-        chances = np.full(self.counts.shape, 1 / len(self.counts.T))
+    def probabilities(self) -> Floats:
+        """A node's counts, plus eight more spread as its parent's probabilities are."""
+        probabilities = np.full(self.counts.shape, 1 / len(self.counts.T))
         level = self.roots
         while len(level):
             counts = self.counts[level]
-            chances[level] = (counts + _PRIOR * chances[level]) / (
+            probabilities[level] = (counts + _PRIOR * probabilities[level]) / (
                 counts.sum(axis=1, keepdims=True) + _PRIOR
             )
             level = level[self.nodes[level, YES] >= 0]
-            chances[self.nodes[level, YES:]] = chances[level, None]
+            probabilities[self.nodes[level, YES:]] = probabilities[level, None]
             level = self.nodes[level, YES:].ravel()
-        return chances
+        return probabilities
 
     def walker(self) -> Walker:
         scratch = np.zeros((_WORLDS + 1, REACH), np.uint64)
@@ -88,7 +88,7 @@ class Forest:
         return Walker(
             np.array(self.nodes),
             np.array(self.roots),
-            self.chances(),
+            self.probabilities(),
             self.steps,
             self.anchored,
             from_steps,
@@ -100,7 +100,7 @@ class Forest:
         return np.asarray(call_compiled(_leaves, self.walker(), words))
 
     def predict(self, words: Array) -> Floats:
-        return np.asarray(self.chances()[self.leaves(words)].mean(axis=1))
+        return np.asarray(self.probabilities()[self.leaves(words)].mean(axis=1))
 
 
 @kernel
@@ -166,9 +166,9 @@ def leaf_of(walker: Walker, node: int, words: Array) -> int:
 
 
 @bit_kernel
-def chance_of(walker: Walker, words: Array, out: Floats) -> None:
-    """The chances of each class, added up over the trees."""
+def add_up_leaves(walker: Walker, words: Array, out: Floats) -> None:
+    """The probabilities of each class, added up over the trees."""
     for tree in range(len(walker.roots)):
         leaf = leaf_of(walker, walker.roots[tree], words)
         for label in range(len(out)):
-            out[label] = walker.chances[leaf, label] + (out[label] if tree else 0)
+            out[label] = walker.probabilities[leaf, label] + (out[label] if tree else 0)
