@@ -3,6 +3,8 @@
 from melodyfw import Generator, Meter, hookimpl
 from melodyfw_hmm_gp.options import HmmGpOptions, HmmOptions
 
+_SUPPORTS = ("length", "bars", "chords", "primer", "range")
+
 
 def _splits(meter: Meter) -> bool:
     """Trees split a bar in twos and threes."""
@@ -11,27 +13,26 @@ def _splits(meter: Meter) -> bool:
 
 @hookimpl
 def melodyfw_generators() -> list[Generator]:
-    def generator(name: str, summary: str, model: str, options: type, chunk: int) -> Generator:
-        return Generator(
-            name,
-            summary,
-            model=f"melodyfw_hmm_gp.generators:{model}",
-            options=options,
-            supports=("length", "bars", "chords"),
-            meters=_splits,
-            in_bars=True,
-            chunk=chunk,
-        )
-
+    """The whole method, and its first two stages alone."""
     return [
-        generator(
+        Generator(
             "hmm-gp",
             "Chords and melody evolved as trees, from an HMM's seed.",
-            "HmmGp",
-            HmmGpOptions,
-            16,
+            model="melodyfw_hmm_gp.generators:HmmGp",
+            options=HmmGpOptions,
+            supports=_SUPPORTS,
+            meters=_splits,
+            in_bars=True,
+            chunk=16,
         ),
-        generator(
-            "hmm", "Evolved chords, and an HMM's note for each half bar.", "Hmm", HmmOptions, 64
+        Generator(
+            "hmm",
+            "Evolved chords, and an HMM's note for each half bar.",
+            model="melodyfw_hmm_gp.generators:Hmm",
+            options=HmmOptions,
+            supports=_SUPPORTS,
+            meters=_splits,
+            in_bars=True,
+            chunk=64,
         ),
     ]

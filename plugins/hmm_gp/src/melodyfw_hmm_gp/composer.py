@@ -1,139 +1,140 @@
-"""Writes the melodies of one request."""
+"""Writes melodies of whole bars: the chords, then the HMM's seed, then each evolved phrase."""
 
 from collections.abc import Mapping, Sequence
+from typing import Self
 
 import numpy as np
 from attrs import evolve, frozen
 
-from melodyfw import (
-    Chord,
-    Floats,
-    Ints,
-    Melodies,
-    Melody,
-    Ragged,
-    Request,
-    Sample,
-    UserError,
-)
-from melodyfw_hmm_gp.harmony import names_in, numbers_at, tonic_chord, triads
+from melodyfw import Chord, Melodies, Melody, Request, Sample
+from melodyfw.models import GIVEN, Reason
+from melodyfw.music.chords import NO_CHORD
+from melodyfw.music.ragged import Floats, Ints
+from melodyfw_hmm_gp import layout
+from melodyfw_hmm_gp.harmony import names_in, tonic_chord
 from melodyfw_hmm_gp.hmm.model import Mealy
-from melodyfw_hmm_gp.options import HmmOptions
+from melodyfw_hmm_gp.options import HmmGpOptions, HmmOptions
 from melodyfw_hmm_gp.phrases import PhraseSection
-from melodyfw_hmm_gp.progressions import ChordSection
+from melodyfw_hmm_gp.progressions import Harmoniser
+from melodyfw_hmm_gp.reasons import chord_names, hmm_reason
+from melodyfw_hmm_gp.register import Register
+from melodyfw_hmm_gp.seeds import Seeder, state_before, step_of, triads_at
 from melodyfw_hmm_gp.trees.evolution import Outcome
-from melodyfw_hmm_gp.trees.grammar import PITCHES, REST, beat_splits
-
-SILENT = 12  # the state after the twelve pitch classes above the tonic
-_MOST_SILENT = 20
 
 
 @frozen(eq=False)
 class Composer:
-    machine: Mealy
+    """Made for one request in bars, which its methods are given again."""
+
     options: HmmOptions
-    low: int
-    chords: Sequence[ChordSection]
-    phrases: Sequence[PhraseSection]
+    harmoniser: Harmoniser | None
+    """None if the chords are given."""
+    seeder: Seeder
+    phrases: Mapping[int, PhraseSection]
+    """By the time at which each begins. With none, the seed is the melody."""
+
+    @classmethod
+    def of(
+        cls,
+        tunes: Melodies,
+        machine: Mealy,
+        register: Register,
+        request: Request,
+        options: HmmOptions,
+    ) -> Self:
+        """Fits each stage to the corpus. It refuses a request that cannot be met."""
+        seeder = Seeder.of(machine, register, request)
+        harmoniser = None if request.chords else Harmoniser.of(tunes, request, options)
+        phrases = {}
+        if isinstance(options, HmmGpOptions):
+            stretches = layout.phrases(request)
+            by_size = {
+                bars: PhraseSection.of(tunes, request, bars, register, options)
+                for bars in {stretch.bars for stretch in stretches}
+            }
+            phrases = {start: by_size[bars] for start, bars in stretches}
+        return cls(options, harmoniser, seeder, phrases)
 
     def sample(self, request: Request, rng: np.random.Generator) -> Sample:
-        melodies, chord_outcomes = self._progressions(request, rng)
-        step, outcomes = request.meter.bar // beat_splits(request.meter)[0], []
-        seeds = self._seeds(melodies, request, step, rng)
-        if not self.phrases:
-            onsets = np.broadcast_to(np.arange(len(seeds.T)) * step, seeds.shape)
-            notes = Melodies.from_grid(
-                self.low + seeds, onsets, np.full(seeds.shape, step), request.header
-            )
-            melodies = melodies.merged(notes.keep_notes(seeds.ravel() != REST))
-        start = 0
-        for phrase in self.phrases:
-            end = start + phrase.bars * request.meter.bar
-            notes, outcome = phrase.evolve(
-                melodies, start, seeds[:, start // step : end // step], end == request.ticks, rng
-            )
-            melodies, start = melodies.merged(notes), end
-            outcomes.append(outcome)
-        return Sample(melodies, curves=_curves({"chord": chord_outcomes, "melody": outcomes}))
-
-    def _progressions(
-        self, request: Request, rng: np.random.Generator
-    ) -> tuple[Melodies, list[Outcome]]:
-        """Melodies with chords and no notes yet."""
-        given = request.chords.until(request.ticks or 0) if request.chords else ()
-        progressions, names = [list(given) for _ in range(request.count)], names_in(request.key)
-        outcomes, start = [section.evolve(request.count, rng) for section in self.chords], 0
-        for symbols, onsets, durations, offsets in (outcome.winners for outcome in outcomes):
-            rows = Ragged(symbols, offsets).rows().tolist()
-            for row, symbol, onset in zip(rows, symbols.tolist(), onsets.tolist(), strict=True):
-                if not progressions[row] or progressions[row][-1].name != names[symbol]:
-                    progressions[row].append(Chord(names[symbol], start + onset))
-            start += int(onsets[-1] + durations[-1])
-        headers = [evolve(request.header, chords=tuple(chords)) for chords in progressions]
-        return Melodies.of(Melody.under(header, []) for header in headers), outcomes
-
-    def _seeds(
-        self, melodies: Melodies, request: Request, step: int, rng: np.random.Generator
-    ) -> Ints:
-        """A leaf for each step. Each pitch class takes the octave nearest the last note."""
-        times = np.arange(0, request.ticks or 0, step)
-        grid = Ragged(np.tile(times, len(melodies)), np.arange(len(melodies) + 1) * len(times))
-        numbers = numbers_at(melodies, grid, request.key)
-        outputs = triads(np.where(numbers < 0, tonic_chord(request.key), numbers))
-        if self.options.decode == "viterbi":
-            states = self.machine.viterbi(Ragged(outputs, grid.offsets)).reshape(len(melodies), -1)
+        """The melodies, with the curves of their fitness."""
+        if self.harmoniser:
+            progressions, chord_outcomes = self.harmoniser.evolve(request, rng)
         else:
-            states = self.machine.sample(outputs.reshape(len(melodies), -1), rng)
-        seeds, last = (
-            (states + request.key.tonic - self.low) % 12,
-            np.full(len(melodies), PITCHES / 2),
-        )
-        for column, silent in zip(seeds.T, states.T == SILENT, strict=True):
-            aim = (3 * last + PITCHES / 2) / 4  # with a slight pull to the middle
-            column += 12 * (abs(column + 12 - aim) < abs(column - aim))
-            last = np.where(silent, last, column)
-        return np.where(states == SILENT, REST, seeds)
+            progressions = [_chords_to_follow(request)] * request.count
+            chord_outcomes = []
+        given = request.given
+        melodies = Melodies.of(evolve(given, chords=chords) for chords in progressions)
+        seeds = self.seeder.symbols(melodies, request, self.options.decode, rng)
+        if not self.phrases:
+            melodies = melodies.merged(self.seeder.notes(seeds, request))
+
+        melody_outcomes = []
+        for start, phrase in self.phrases.items():
+            times = np.arange(start, start + phrase.ticks, step_of(request.meter))
+            leaves: Ints = seeds[:, self.seeder.steps_at(times)]
+            notes, outcome = phrase.evolve(melodies, start, leaves, request, rng)
+            melodies = melodies.merged(notes)
+            melody_outcomes.append(outcome)
+        curves = _curves("chord", chord_outcomes) | _curves("melody", melody_outcomes)
+        return Sample(melodies, curves=curves)
+
+    def explain(self, melody: Melody, request: Request, bars_before: int = 0) -> list[Reason]:
+        """A reason for each note. `bars_before` are those of any earlier pieces."""
+        given = len(request.given.notes)
+        if self.phrases:
+            reasons = self._phrase_reasons(melody, request, bars_before)
+        else:
+            reasons = self._hmm_reasons(melody, request)
+        new_chords = chord_names(melody)[given:]
+        return [GIVEN] * given + [
+            reason._replace(context=f"Over {chord}, {reason.context}")
+            for reason, chord in zip(reasons, new_chords, strict=True)
+        ]
+
+    def _hmm_reasons(self, melody: Melody, request: Request) -> list[Reason]:
+        batch = Melodies.of(melody)
+        [outputs] = triads_at(batch, batch.onsets, request.key)
+        steps = self.seeder.steps_at(batch.onsets)
+        reasons = []
+        for number in range(len(request.given.notes), len(melody.notes)):
+            previous = melody.notes[number - 1] if number else None
+            state = state_before(previous, melody.notes[number].onset, request.key)
+            weights = self.seeder.weights_under(self.seeder.allowed[steps[number]])
+            reasons.append(hmm_reason(weights[outputs[number], state], state, request.key))
+        return reasons
+
+    def _phrase_reasons(self, melody: Melody, request: Request, bars_before: int) -> list[Reason]:
+        if request.chords:
+            melody = evolve(melody, chords=_chords_to_follow(request))
+        batch = Melodies.of(melody)
+        new_onsets = batch.onsets[batch.onsets >= request.start]
+        reasons = []
+        for start, phrase in self.phrases.items():
+            count = np.count_nonzero((start <= new_onsets) & (new_onsets < start + phrase.ticks))
+            if not count:
+                continue
+            first = bars_before + (start - request.origin) // request.meter.bar + 1
+            last = first + phrase.bars - 1
+            bars = f"bars {first} to {last}" if last > first else f"bar {first}"
+            reason = phrase.reason(batch, start, request)
+            reasons += [reason._replace(context=f"in the phrase of {bars}")] * int(count)
+        return reasons
 
 
-@frozen(eq=False)
-class Medley:
-    """Trees fill bars. For a number of notes, pieces follow one another, and the last is cut."""
-
-    composer: Composer
-    bars: int
-
-    def sample(self, request: Request, rng: np.random.Generator) -> Sample:
-        piece, length = evolve(request, length=None, bars=self.bars), request.length or 0
-        first = self.composer.sample(piece, rng)
-        pieces, written = [first.melodies], first.melodies.lengths
-        while written.min() < length:
-            if len(pieces) > _MOST_SILENT + written.min():
-                raise UserError("The model is nearly always silent here. Ask for --bars.")
-            pieces.append(self.composer.sample(piece, rng).melodies)
-            written = written + pieces[-1].lengths
-        joined = (_joined(some, piece.ticks or 0, length) for some in zip(*pieces, strict=True))
-        return evolve(first, melodies=Melodies.of(joined))
+def _chords_to_follow(request: Request) -> tuple[Chord, ...]:
+    """The given chords, with the tonic for N.C. Core writes the user's own into each melody."""
+    tonic = names_in(request.key)[tonic_chord(request.key)]
+    return tuple(
+        Chord(tonic if name == NO_CHORD else name, onset)
+        for name, onset in request.chords_until(request.ticks or 0)
+    )
 
 
-def _joined(pieces: Sequence[Melody], ticks: int, length: int) -> Melody:
-    notes = [
-        (pitch, at + n * ticks, held)
-        for n, one in enumerate(pieces)
-        for pitch, at, held in one.notes
-    ][:length]
-    chords = [
-        Chord(name, at + n * ticks) for n, one in enumerate(pieces) for name, at in one.chords
-    ]
-    end = notes[-1][1] + notes[-1][2]
-    return evolve(pieces[0], notes=notes, chords=tuple(one for one in chords if one.onset < end))
-
-
-def _curves(outcomes: Mapping[str, Sequence[Outcome]]) -> dict[str, Floats]:
-    """By generation, averaged over the melodies and their sections."""
+def _curves(part: str, outcomes: Sequence[Outcome]) -> dict[str, Floats]:
+    """Fitness by generation, averaged over the melodies and their sections."""
+    if not outcomes:
+        return {}
     return {
-        f"{which} {part} fitness": np.mean(
-            [getattr(outcome, which) for outcome in some], axis=(0, 1)
-        )
-        for part, some in outcomes.items()
-        for which in ("best", "mean") * bool(some)
+        f"best {part} fitness": np.mean([outcome.best for outcome in outcomes], axis=(0, 1)),
+        f"mean {part} fitness": np.mean([outcome.mean for outcome in outcomes], axis=(0, 1)),
     }

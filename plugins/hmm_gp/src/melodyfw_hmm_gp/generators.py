@@ -5,35 +5,30 @@ from typing import Self
 import numpy as np
 from attrs import evolve, frozen
 
-from melodyfw import (
-    Melodies,
-    Melody,
-    Ragged,
-    Reason,
-    Request,
-    Sample,
-    Training,
-    counted,
-    every,
-    offsets_of,
-    pitches_at,
-)
-from melodyfw_hmm_gp.composer import SILENT, Composer, Medley
+from melodyfw import Header, Melodies, Melody, Request, Sample, Training
+from melodyfw.errors import counted
+from melodyfw.models import Reason
+from melodyfw.music.ragged import Ragged, offsets_of
+from melodyfw.music.sounding import every, pitches_at
+from melodyfw_hmm_gp.composer import Composer
 from melodyfw_hmm_gp.fitness.agents import parse_weights
-from melodyfw_hmm_gp.harmony import estimated_chords, numbers_at, tonic_chord, triads
+from melodyfw_hmm_gp.harmony import estimated_chords, numbers_at, triads
 from melodyfw_hmm_gp.hmm.model import Mealy
+from melodyfw_hmm_gp.layout import first_piece, later_piece
+from melodyfw_hmm_gp.medley import Medley
 from melodyfw_hmm_gp.options import HmmGpOptions, HmmOptions
-from melodyfw_hmm_gp.phrases import PhraseSection
-from melodyfw_hmm_gp.progressions import ChordSection
-from melodyfw_hmm_gp.reasons import chord_names, hmm_reason
+from melodyfw_hmm_gp.register import OCTAVE, Register
+from melodyfw_hmm_gp.seeds import SILENT, step_of
 from melodyfw_hmm_gp.trees.evolution import Breeding
-from melodyfw_hmm_gp.trees.grammar import PITCHES, beat_splits
 
 _BAUM_WELCH_STEPS = 50
+_TRIADS = 24
 
 
 @frozen(eq=False)
 class Hmm:
+    """Evolves chords unless they are given, and lets the HMM write a note for each step."""
+
     options: HmmOptions
     tunes: Melodies
     """All with chords."""
@@ -42,105 +37,72 @@ class Hmm:
 
     @classmethod
     def fit(cls, training: Training, options: HmmOptions) -> Self:
-        tunes, key, meter = training.tunes, training.key, training.meter
-        Breeding.of(options)
-        bare, remark = tunes.each(lambda header: not header.chords), ""
-        if bare.any():
-            chords = estimated_chords(tunes, key, meter)
-            tunes = tunes.with_each(
-                np.arange(len(tunes)),
-                lambda old, row: evolve(old, chords=old.chords or chords[row]),
-            )
-            remark = f"chords estimated from the melody for {counted(int(bare.sum()), 'tune')}"
-        times = every(meter.bar // beat_splits(meter)[0], tunes)
-        numbers, pitches = numbers_at(tunes, times, key), pitches_at(tunes, times)
-        known = numbers >= 0
-        offsets, outputs = offsets_of(known)[times.offsets], triads(numbers[known])
-        states = Ragged(np.where(pitches < 0, SILENT, (pitches - key.tonic) % 12)[known], offsets)
-        machine = Mealy.counted(states, outputs, (SILENT + 1, 24), start=SILENT)
-        for _ in range(_BAUM_WELCH_STEPS if options.training == "baum-welch" else 0):
-            machine = machine.reestimated(Ragged(outputs, offsets))[0]
+        """Counts how the pitch class moves from step to step, and under which triads."""
+        _check(options)
+        tunes, remark = _with_chords(training)
+        key = training.key
+        times = every(step_of(training.meter), tunes)
+        chords = numbers_at(tunes, times, key)
+        pitches = pitches_at(tunes, times)
+        states = np.where(pitches < 0, SILENT, (pitches - key.tonic) % OCTAVE)
+
+        has_chord = chords >= 0
+        offsets = offsets_of(has_chord)[times.offsets]
+        outputs = triads(chords[has_chord])
+        paths = Ragged(states[has_chord], offsets)
+        machine = Mealy.counted(paths, outputs, (SILENT + 1, _TRIADS), start=SILENT)
+        if options.training == "baum-welch":
+            for _ in range(_BAUM_WELCH_STEPS):
+                machine, _likelihood = machine.reestimated(Ragged(outputs, offsets))
         return cls(options=options, tunes=tunes, machine=machine, remark=remark)
 
+    def prepare(self, request: Request) -> Composer | Medley:
+        """What writes the melodies of a request. It refuses one that cannot be met."""
+        _check(self.options)  # they may have been set on a saved model
+        register = Register.of(self.tunes, request)
+
+        def composer(piece: Request) -> Composer:
+            return Composer.of(self.tunes, self.machine, register, piece, self.options)
+
+        if not request.length:
+            return composer(request)
+        first = composer(first_piece(request))
+        later = composer(later_piece(request)) if request.primer else first
+        return Medley(first, later)
+
     def sample(self, request: Request, rng: np.random.Generator) -> Sample:
+        """Prepares the request, and writes its melodies."""
         return self.prepare(request).sample(request, rng)
 
     def explain(self, melody: Melody, request: Request, tunes: Melodies) -> list[Reason]:
-        batch, key, bar = Melodies.of(melody), request.key, request.meter.bar
-        times, chords = batch.by_melody(batch.onsets), chord_names(melody)
-        if piece := self._composer(self._piece(request)).phrases:
-            phrases = [*piece] * -(-melody.end // (bar * sum(phrase.bars for phrase in piece)))
-            starts = offsets_of([phrase.bars * bar for phrase in phrases]).tolist()
-            reasons = [
-                phrase.reason(batch, start, number % len(piece) == 0)
-                for number, (phrase, start) in enumerate(zip(phrases, starts, strict=False), 1)
-                if start < melody.end
-            ]
-            places = np.searchsorted(starts, batch.onsets, "right")
-            return [
-                reasons[place - 1]._replace(context=f"Over {chord}, in phrase {place}")
-                for place, chord in zip(places, chords, strict=True)
-            ]
-        numbers = numbers_at(batch, times, key)
-        outputs = triads(np.where(numbers < 0, tonic_chord(key), numbers))
-        earlier = batch.onsets - bar // beat_splits(request.meter)[0]
-        states = np.where(
-            earlier == np.roll(batch.onsets, 1),
-            (np.roll(batch.pitches, 1) - key.tonic) % 12,
-            SILENT,
-        )
-        return [
-            hmm_reason(self.machine.weights, output, state, chord, key)
-            for output, state, chord in zip(outputs, states, chords, strict=True)
-        ]
-
-    def prepare(self, request: Request) -> Composer | Medley:
-        piece = self._piece(request)
-        return (
-            Medley(self._composer(piece), piece.bars or 0)
-            if request.length
-            else self._composer(piece)
-        )
-
-    def _piece(self, request: Request) -> Request:
-        """For a length in notes: eight bars, or as many more as finish a round of the chords."""
-        if not request.length:
-            return request
-        cycle = request.chords.cycle // request.meter.bar if request.chords else 1
-        return evolve(request, length=None, bars=-(-8 // cycle) * cycle)
-
-    def _composer(self, request: Request) -> Composer:
-        options, bars = self.options, request.bars or 0
-        low = int(np.clip(round(np.mean(self.tunes.pitches)) - PITCHES // 2, 0, 128 - PITCHES))
-        sizes = [] if request.chords else _sections(bars, 4 if options.fitness == "paper" else 8)
-        chords = {
-            size: ChordSection.of(self.tunes, request.key, request.meter, size, options)
-            for size in {*sizes}
-        }
-        phrases: list[PhraseSection] = []
-        if isinstance(options, HmmGpOptions):
-            kinds = {
-                size: PhraseSection.of(self.tunes, request, size, low, options)
-                for size in {*_sections(bars, 4)}
-            }
-            phrases = [kinds[size] for size in _sections(bars, 4)]
-        return Composer(self.machine, options, low, [chords[size] for size in sizes], phrases)
+        """A reason for each note."""
+        return self.prepare(request).explain(melody, request)
 
 
 @frozen(eq=False)
 class HmmGp(Hmm):
+    """Goes on to evolve melody trees from the HMM's notes."""
+
     options: HmmGpOptions
 
-    @classmethod
-    def fit(cls, training: Training, options: HmmOptions) -> Self:
-        assert isinstance(options, HmmGpOptions)
+
+def _check(options: HmmOptions) -> None:
+    """Refuses a selection ratio or an agent's weight that cannot be read."""
+    Breeding.of(options)
+    if isinstance(options, HmmGpOptions):
         parse_weights(options.agents)
-        return super().fit(training, options)
 
 
-def _sections(bars: int, size: int) -> list[int]:
-    """Whole sections, with a short remainder joined to the last."""
-    whole, left = divmod(bars, size)
-    if whole and 0 < left < 3:
-        return [size] * (whole - 1) + [size + left]
-    return [size] * whole + [left] * bool(left)
+def _with_chords(training: Training) -> tuple[Melodies, str]:
+    """The tunes, with estimated chords for those that have none, and a remark if any did."""
+    tunes = training.tunes
+    bare = int(tunes.each(lambda header: not header.chords).sum())
+    if not bare:
+        return tunes, ""
+    estimates = estimated_chords(tunes, training.key, training.meter)
+
+    def filled(header: Header, row: int) -> Header:
+        return evolve(header, chords=header.chords or estimates[row])
+
+    remark = f"chords estimated from the melody for {counted(bare, 'tune')}"
+    return tunes.with_each(np.arange(len(tunes)), filled), remark

@@ -4,26 +4,34 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from melodyfw import Floats, Ints, Key, Melodies, Melody, Reason, chords_at, pitch_name
+from melodyfw import Key, Melodies, Melody
+from melodyfw.models import Reason
+from melodyfw.music.pitch import pitch_name
+from melodyfw.music.ragged import Floats
+from melodyfw.music.sounding import chords_at
 from melodyfw_hmm_gp.fitness.agents import Band, consensus
+
+_MIDDLE_C = 60
 
 
 def chord_names(melody: Melody) -> list[str]:
+    """The chord under which each note begins."""
     batch = Melodies.of(melody)
     codes, names = chords_at(batch, batch.by_melody(batch.onsets))
     return [names[code] for code in codes]
 
 
-def hmm_reason(weights: Floats, output: Ints, before: int, chord: str, key: Key) -> Reason:
-    """States are semitones above the tonic, and then silence."""
-    names = [*(pitch_name(60 + key.tonic + n, key.signature)[:-1] for n in range(12)), "rest"]
-    chances = (weights[output, before] / weights[output, before].sum()).tolist()
+def hmm_reason(weights: Floats, before: int, key: Key) -> Reason:
+    """From the weights of the moves out of one state: semitones above the tonic, then silence."""
+    tonic = _MIDDLE_C + key.tonic
+    names = [pitch_name(tonic + semitones, key.signature)[:-1] for semitones in range(12)]
+    names.append("rest")
+    probabilities = (weights / weights.sum()).tolist()
+    options = {name: share for name, share in zip(names, probabilities, strict=True) if share}
     because = (
         "The HMM chose the pitch class, with the later chords in view; the octave is the nearest."
     )
-    return Reason(
-        f"Over {chord}, after {names[before]}", dict(zip(names, chances, strict=True)), because
-    )
+    return Reason(f"after {names[before]}", options, because)
 
 
 def agents_reason(

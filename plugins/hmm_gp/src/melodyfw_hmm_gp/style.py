@@ -5,11 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve
 
-from melodyfw import Floats, Ints, Melodies, Meter, Ragged, every, first_downbeats, pitches_at
+from melodyfw import Melodies, Meter
+from melodyfw.music.excerpts import first_downbeats
+from melodyfw.music.ragged import Floats, Ints, Ragged
+from melodyfw.music.sounding import every, pitches_at
 from melodyfw_hmm_gp.fitness.features import CELL
+from melodyfw_hmm_gp.register import Register
 from melodyfw_hmm_gp.trees.grammar import PITCHES, Shape
 
 _MOST_PHRASES = 4000
+_PSEUDOCOUNT = 0.01
 
 
 class Excerpts(NamedTuple):
@@ -65,20 +70,29 @@ def _plain_kinds(shape: Shape) -> list[int]:
     return kinds
 
 
-def leaf_chances(tunes: Melodies, meter: Meter, low: int) -> Floats:
-    """A pitch is as likely as it is common, and as its distance from the last one is."""
-    usage = np.bincount(tunes.pitches, minlength=low + PITCHES)[low : low + PITCHES] + 0.01
-    apart = abs(np.arange(PITCHES)[:, None] - np.arange(PITCHES))
-    by_chance = np.bincount(apart.ravel(), np.outer(usage, usage).ravel())
-    sizes = np.bincount(abs(tunes.intervals().values), minlength=PITCHES)[:PITCHES] + 0.01
-    pitches = usage * (sizes / (by_chance + 1e-3 * by_chance.sum()))[apart]
+def leaf_probabilities(tunes: Melodies, meter: Meter, register: Register) -> Floats:
+    """Shape (symbols, symbols): the probability of each leaf after each earlier one.
+
+    A pitch in range is as likely as it is common, and as its distance from the last one is.
+    """
+    symbols = tunes.pitches + register.corpus_shift - register.low
+    usage = np.bincount(symbols[symbols >= 0], minlength=PITCHES)[:PITCHES] + _PSEUDOCOUNT
+    distances = abs(np.arange(PITCHES)[:, None] - np.arange(PITCHES))
+    if_independent = np.bincount(distances.ravel(), np.outer(usage, usage).ravel())
+    intervals = abs(tunes.intervals().values)
+    observed = np.bincount(intervals, minlength=PITCHES)[:PITCHES] + _PSEUDOCOUNT
+    preference = observed / (if_independent + 1e-3 * if_independent.sum())
+    pitches = usage * preference[distances] * register.in_range
+
     beats = every(meter.beat, tunes)
     silent = float(np.mean(pitches_at(tunes, beats) < 0))
     struck = int(np.count_nonzero(tunes.onsets % meter.beat == 0)) / len(beats.values)
-    rest, hold = min(silent, 0.3) / 2, min(max(1 - silent - struck, 0.02), 0.3) / 2
+    rest = min(silent, 0.3) / 2
+    hold = min(max(1 - silent - struck, 0.02), 0.3) / 2
     notes = (1 - rest - hold) * pitches / pitches.sum(axis=1, keepdims=True)
-    rows = np.hstack([notes, np.broadcast_to([rest, hold], (PITCHES, 2))])
-    return np.vstack([rows, rows[[PITCHES // 2] * 2]])
+    after_pitch = np.hstack([notes, np.broadcast_to([rest, hold], (PITCHES, 2))])
+    after_middle = after_pitch[PITCHES // 2]  # stands in after a rest and after a hold
+    return np.vstack([after_pitch, after_middle, after_middle])
 
 
 def rhythm_surprise(tunes: Melodies, meter: Meter) -> Floats:
