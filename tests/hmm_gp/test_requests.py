@@ -12,6 +12,9 @@ import pytest
 import melodyfw
 from melodyfw import QUARTER, UserError
 from melodyfw.models import GIVEN
+from melodyfw_hmm_gp.trees.evolution import Leaves
+from melodyfw_hmm_gp.trees.grammar import HOLD, PITCHES, REST
+from melodyfw_hmm_gp.trees.repair import Repair
 
 # Pitch classes, spelled out here so that the checker does not rest on core's reading of a chord.
 TONES = {
@@ -263,3 +266,27 @@ def test_phrases_are_named_by_their_printed_bars():
     reasons = melodyfw.explain(run, 1).reasons
     assert reasons[3].context == "Over C, in the phrase of bars 2 to 4"
     assert reasons[-1].context == "Over C, in the phrase of bars 5 to 8"
+
+
+def test_a_tree_is_read_as_the_nearest_allowed_music():
+    allowed = np.zeros((3, PITCHES), bool)
+    allowed[0, [0, 4, 7]] = True
+    allowed[1, [2, 5, 9]] = True
+    allowed[2, [0, 5, 9]] = True
+    repair = Repair.of(np.array([2, 10, 20, 40]), allowed)
+    leaves = Leaves(
+        symbols=np.array([9, 3, 7, HOLD, REST, 2, HOLD], np.int32),
+        onsets=np.array([0, 1, 4, 12, 14, 16, 20], np.int32),
+        durations=np.array([1, 3, 8, 2, 2, 4, 20], np.int32),
+        offsets=np.array([0, 7]),
+    )
+    symbols, onsets, durations, _ = repair.apply(leaves)
+    assert list(zip(symbols, onsets, durations, strict=True)) == [
+        (4, 2, 2),  # cut to the primer's end, and moved to the nearest pitch
+        (7, 4, 6),  # divided, since no pitch lasts from 4 to 12
+        (5, 10, 2),
+        (HOLD, 12, 2),
+        (REST, 14, 2),
+        (2, 16, 4),
+        (0, 20, 20),  # the hold would clash
+    ]

@@ -18,6 +18,7 @@ from melodyfw_hmm_gp.harmony import numbers_at
 from melodyfw_hmm_gp.options import HmmGpOptions
 from melodyfw_hmm_gp.reasons import agents_reason
 from melodyfw_hmm_gp.register import Register
+from melodyfw_hmm_gp.seeds import step_onsets
 from melodyfw_hmm_gp.style import (
     Excerpts,
     excerpts,
@@ -183,13 +184,16 @@ class PhraseSection:
 
     def _repair(self, start: int, request: Request) -> Repair | None:
         """What the phrase at `start` may hold, or None if any tree will do."""
-        given_ticks = max(request.start - start, 0)
-        if not request.constraints and not given_ticks:
+        if not request.constraints and start >= request.start:
             return None
-        unit = int(np.gcd.reduce(self.grammar.ticks))
-        edges = np.maximum(np.arange(0, self.ticks + 1, unit), given_ticks) + start
+        end = start + self.ticks
+        steps = step_onsets(request)
+        steps = steps[(start <= steps) & (steps < end)]
+        # Strong beats and chords begin steps. A step's first tick is a slice of its own, since
+        # a note that begins after it has more freedom.
+        edges = np.unique(np.concatenate([steps, steps + 1, [end]]))
         allowed = self.register.allowed(request, edges[:-1], edges[1:])
-        return Repair.of(allowed, given_ticks, unit)
+        return Repair.of(edges - start, allowed)
 
     def _within(self, melodies: Melodies, start: int) -> Melodies:
         """The notes that begin in the phrase at `start`, timed from there."""

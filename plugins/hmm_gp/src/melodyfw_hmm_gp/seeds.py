@@ -25,6 +25,14 @@ def step_of(meter: Meter) -> int:
     return meter.bar // beat_splits(meter)[0]
 
 
+def step_onsets(request: Request) -> Ints:
+    """When each step begins, from the primer's end. A chord that begins within one divides it."""
+    assert request.ticks
+    times = {request.start, *range(0, request.ticks, step_of(request.meter))}
+    times.update(chord.onset for chord in request.chords_until(request.ticks))
+    return np.array(sorted(time for time in times if time >= request.start))
+
+
 def state_before(note: Note | None, time: int, key: Key) -> int:
     """The state from which the HMM moves at a time, given the last note before it."""
     if note is None or note.end < time:
@@ -53,11 +61,9 @@ class Seeder:
 
     @classmethod
     def of(cls, machine: Mealy, register: Register, request: Request) -> Self:
-        """A chord that begins within a step divides it. Refuses a range that leaves no note."""
+        """Refuses a range that leaves some step with no note."""
         assert request.ticks
-        times = {request.start, *range(0, request.ticks, step_of(request.meter))}
-        times.update(chord.onset for chord in request.chords_until(request.ticks))
-        onsets = np.array(sorted(time for time in times if time >= request.start))
+        onsets = step_onsets(request)
         ends = np.append(onsets[1:], request.ticks)
 
         symbols = register.allowed(request, onsets, ends)
