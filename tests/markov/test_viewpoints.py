@@ -4,7 +4,7 @@ import pytest
 import melodyfw
 from melodyfw import QUARTER, Melodies, UserError, parse_notes
 from melodyfw_judges.copies import CopyIndex
-from melodyfw_markov.viewpoints import form as plan
+from melodyfw_markov.viewpoints import plan
 
 BAR = 4 * QUARTER
 
@@ -18,12 +18,12 @@ def generate(model, **request):
     return melodyfw.generate(model, count=30, seed=1, **request)
 
 
-def test_the_form_of_a_known_tune():
+def test_the_plan_of_a_known_tune():
     bars = ["C4 D4 E4 G4", "A4 F4 A4 F4", "C4 D4 E4 G4", "D4 E4 F4 A4"]
     pitches, onsets, _ = np.array(parse_notes(":1 ".join(" ".join(bars).split()) + ":1").notes).T
-    form = plan.form_of(pitches.copy(), onsets.copy(), BAR, 4, 0)
-    assert form[2:, [plan.LAG, plan.LIKENESS]].tolist() == [[2, plan.EXACT], [1, plan.SEQUENCE]]
-    assert form[:, plan.LATER].tolist() == [12, 8, 4, 0]
+    found = plan.read_bars(pitches, onsets, BAR, 0, 4)
+    assert found[["lag", "likeness"]][2:].tolist() == [(2, plan.EXACT), (1, plan.SEQUENCE)]
+    assert found["notes_later"].tolist() == [12, 8, 4, 0]
 
 
 @pytest.mark.parametrize("bars", [1, 3, 16, 100])
@@ -39,7 +39,11 @@ def test_lengths_and_primers(model, primer, size):
     given = parse_notes(primer).notes if primer else ()
     for melody in generate(model, primer=primer, **size):
         assert melody.notes[: len(given)] == given
-        assert (len(melody.notes) if "length" in size else melody.end / BAR) in size.values()
+        if "length" in size:
+            assert len(melody.notes) == size["length"]
+        else:
+            pickup = BAR if given and given[0].onset else 0
+            assert melody.end == pickup + size["bars"] * BAR
 
 
 def test_constraints_and_chords_hold(model):
@@ -49,14 +53,14 @@ def test_constraints_and_chords_hold(model):
     assert {melody.pitches[-1] % 12 for melody in melodies} == {0}
     assert CopyIndex.of(melodyfw.read("folk")).longest(melodies).notes.max() <= 6
     assert melodyfw.measure(melodies, enable="harmony")["harmony"].min() == 1
-    with pytest.raises(UserError, match="dead end"):
+    with pytest.raises(UserError, match="max-copy=2"):
         generate(model, bars=8, constraint=["range=G4..G4", "max-copy=2"])
 
 
 def test_phrases_return_and_tunes_end_at_home(model):
     def returning(melodies):
-        forms = [plan.form_of(*np.array(one.notes).T[:2].copy(), BAR, 16, 0) for one in melodies]
-        return (np.vstack(forms)[:, plan.LIKENESS] == plan.EXACT).mean()
+        plans = [plan.read_bars(*np.array(one.notes).T[:2], BAR, 0, 16) for one in melodies]
+        return np.mean([bars["likeness"] == plan.EXACT for bars in plans])
 
     ours, chain = generate(model, bars=16), generate(melodyfw.train("markov2", "folk"), bars=16)
     assert returning(ours) > 0.25 > 0.1 > returning(chain)

@@ -10,5 +10,7 @@ VIEWS = ("pitch", "interval", "degree", "register", "rhythm", "echo", "chord")
 @frozen
 class ViewpointOptions:
     views: str = option(",".join(VIEWS), "The groups of tables to mix, with commas.")
-    temperature: float = option(0.85, "Below 1 favours the likelier notes.", 0.1, 10)
-    pickup: bool = option(False, "Begin with a pickup where the form has one. It counts as a bar.")
+    temperature: float = option(0.85, "Below 1 favours the likelier notes.", 0.1, 10, sampling=True)
+    pickup: bool = option(
+        False, "Begin with a pickup, bar 0, where the plan has one.", sampling=True
+    )

@@ -5,11 +5,11 @@ from melodyfw_markov.viewpoints.options import ViewpointOptions
 
 VIEWPOINTS = Generator(
     "viewpoints",
-    "Whole tunes from a learnt mix of count tables. The best for music.",
-    model="melodyfw_markov.viewpoints.generator:Viewpoints",
+    "Whole tunes from a multiple-viewpoint model. The best for music.",
+    model="melodyfw_markov.viewpoints.model:Viewpoints",
     any_style=True,
     options=ViewpointOptions,
-    supports=("length", "bars", "primer", "chords", "range", "end", "max-copy"),
     in_bars=True,
-    chunk=4096,
+    chunk=512,  # each melody has some hundred kilobytes of state
+    version=2,
 )

@@ -1,0 +1,156 @@
+"""The tables for pitches or for symbols, with their counts and their weights."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from attrs import frozen
+
+from melodyfw import Progress
+from melodyfw.compiling import call_compiled, kernel
+from melodyfw.music.ragged import Array, Floats, Ints, offsets_of
+from melodyfw_markov.viewpoints.beginnings import Observed
+from melodyfw_markov.viewpoints.counts import NO_COUNTS, Counts, Scratch, find_cases, words_of
+from melodyfw_markov.viewpoints.tables import Tables, layout_of
+from melodyfw_markov.viewpoints.weights import (
+    MEMORIES,
+    SLOTS,
+    TERMS,
+    Examples,
+    fit_weights,
+    write_probabilities,
+)
+
+_EVENTS_TO_FIT_ON = 12_000
+_MORE_ENDINGS = 5  # a tune's last event is so many times as likely to be among them
+
+
+class Mixture(NamedTuple):
+    """All that the kernels need to score candidates."""
+
+    layout: Array
+    corpus: Counts
+    weights: Floats
+
+    def probabilities(
+        self, views: Ints, memories: Array, events: Ints, rows: Ints, values: range
+    ) -> Floats:
+        """Shape (rows, values). The other arrays have an entry for every melody.
+
+        `views` has the shape (melodies, columns), and `memories` (melodies, tables, slots).
+        """
+        probabilities = np.empty((len(rows), len(values)))
+        scratch = Scratch.for_tables(len(self.layout))
+        melodies = (views, memories, events, rows)
+        call_compiled(_score, self, NO_COUNTS, *melodies, values.start, scratch, probabilities)
+        return probabilities
+
+    def cases(self, views: Ints, memory: Array, events: int, left_out: Counts = NO_COUNTS) -> Array:
+        """The `CASE` records for the next event of one melody."""
+        scratch = Scratch.for_tables(len(self.layout))
+        size = call_compiled(
+            find_cases, self.layout, views, self.corpus, left_out, memory, events, scratch
+        )
+        return scratch.cases[:size].copy()
+
+
+@kernel
+def _score(
+    mixture: Mixture,
+    left_out: Counts,
+    views: Ints,
+    memories: Array,
+    events: Ints,
+    rows: Ints,
+    low: int,
+    scratch: Scratch,
+    probabilities: Floats,
+) -> None:
+    scores = np.empty(SLOTS)
+    layout, corpus, weights = mixture
+    for place, row in enumerate(rows):
+        size = find_cases(layout, views[row], corpus, left_out, memories[row], events[row], scratch)
+        write_probabilities(scratch.cases[:size], weights, low, scores, probabilities[place])
+
+
+def count_tunes(tables: Tables, tunes: Sequence[Observed]) -> Counts:
+    """Every table's counts over some tunes."""
+    layout = layout_of(tables.all)
+    return Counts.of(np.hstack([call_compiled(words_of, layout, *tune) for tune in tunes]))
+
+
+@frozen(eq=False)
+class Weights:
+    """Counts are quick to make again, so these are all that is stored of a mixture."""
+
+    shared: Floats
+    """For the tables that a listener has."""
+    with_plan: Floats
+    """For all the tables. It is added to the shared weights when the plan is known."""
+
+    @classmethod
+    def fit(
+        cls,
+        tables: Tables,
+        corpus: Counts,
+        tunes: Sequence[Observed],
+        families: Ints,
+        values: range,
+        seed: int,
+    ) -> Self:
+        """Fits the shared weights with the plan's tables silent, and then what the plan adds."""
+        planned = _examples(tables, corpus, tunes, families, values, np.random.default_rng(seed))
+        heard_before = np.append(0, np.cumsum(planned.cases["table"] < len(tables.heard)))
+        heard_sizes = heard_before[planned.stops] - heard_before[planned.starts]
+        heard = planned._replace(stops=planned.starts + heard_sizes)
+        shared = fit_weights(heard, np.zeros((len(tables.heard), MEMORIES, TERMS)))
+        prior = _padded(shared, len(tables.all))
+        return cls(shared, fit_weights(planned, prior) - prior)
+
+    def mixture(self, tables: Tables, corpus: Counts, has_plan: bool) -> Mixture:
+        """The mixture for a composer, or without a plan for a listener."""
+        if not has_plan:
+            return Mixture(layout_of(tables.heard), corpus, np.array(self.shared))
+        weights = _padded(self.shared, len(tables.all)) + self.with_plan
+        return Mixture(layout_of(tables.all), corpus, weights)
+
+
+def _padded(weights: Floats, tables: int) -> Floats:
+    return np.pad(weights, [(0, tables - len(weights)), (0, 0), (0, 0)])
+
+
+def _examples(
+    tables: Tables,
+    corpus: Counts,
+    tunes: Sequence[Observed],
+    families: Ints,
+    values: range,
+    rng: np.random.Generator,
+) -> Examples:
+    """A random sample of the events.
+
+    Each one's own family of tunes is left out of the counts that it sees. Otherwise long contexts
+    would look perfect, and the model would learn to copy.
+    """
+    layout = layout_of(tables.all)
+    mixture = Mixture(layout, corpus, np.zeros(0))
+    share = _EVENTS_TO_FIT_ON / sum(len(tune.values) for tune in tunes)
+    cases = []
+    actual = []
+    progress = Progress("Counting", len(tunes))
+    for family in np.unique(families):
+        members = [tunes[number] for number in np.flatnonzero(families == family).tolist()]
+        words = [call_compiled(words_of, layout, *tune) for tune in members]
+        left_out = Counts.of(np.hstack(words))
+        for tune, own_words in zip(members, words, strict=True):
+            shares = np.full(len(tune.values), share)
+            shares[-1] *= _MORE_ENDINGS
+            memory = own_words.astype(np.int32)
+            for event in np.flatnonzero(rng.random(len(shares)) < shares).tolist():
+                cases.append(mixture.cases(tune.views[event], memory, event, left_out))
+                actual.append(tune.values[event])
+        progress.advance(len(members))
+    progress.close()
+    offsets = offsets_of([len(some) for some in cases])
+    joined = np.frombuffer(bytearray().join(some.data for some in cases), cases[0].dtype)
+    return Examples(joined, offsets[:-1], offsets[1:], np.array(actual), values.start, len(values))
