@@ -89,9 +89,11 @@ class Recipe:
                 problem = f"{self.label}.{name} is fixed when a model is trained."
             else:
                 problem = f"{self.label} has no option {name!r}."
+            remedy = "Train it again to change one."
+            if settable:
+                remedy = f"On this one you can set {listed(settable)}."
             raise UserError(
-                f"{problem} A saved model keeps the options that it was trained with. "
-                f"On this one you can set {listed(settable) or 'none'}."
+                f"{problem} A saved model keeps the options that it was trained with. {remedy}"
             )
         temperature = _pop_temperature(self.generator, self.label, given)
         if temperature is None:
