@@ -98,7 +98,7 @@ def _breaks(constraint: Constraint, events: Events, is_new: Array) -> Array:
 def _copy_faults(melodies: Melodies, limit: MaxCopy, request: Request) -> _Faults:
     """A passage that is too long counts if any of its notes is new."""
     assert limit.passages, "core gives max-copy its corpus before any melody is written"
-    ends = np.flatnonzero(limit.passages.follow(melodies)[1])
+    ends = limit.passages.ends(melodies)
     is_new = request.is_new(melodies.onsets)
     new_before = np.append(0, np.cumsum(is_new))
     ends = ends[new_before[ends + 1] > new_before[ends - limit.notes]]

@@ -58,19 +58,22 @@ def events_of(melodies: Melodies, end: int = 0, opening_rest: bool = False) -> t
     after = np.where(is_last, np.maximum(end - stops, 0), melodies.rests())
     previous = np.where(is_first, REST, np.roll(notes.values, 1))
 
-    # Each note has three slots: the rest that opens the melody, the note, and the rest after it.
-    filled = np.stack([before > 0, np.ones(len(places), bool), after > 0], axis=1)
+    opens = np.flatnonzero(before)
+    closes = np.flatnonzero(after)
+    rest_places = np.concatenate([closes + 1, opens])  # a tie goes to the earlier melody's rest
 
-    def column(*slots: Any) -> Any:
-        return np.stack(np.broadcast_arrays(*slots), axis=1)[filled]
+    def column(of_notes: Any, of_closing_rests: Any, of_opening_rests: Any) -> Any:
+        of_rests = np.append(of_closing_rests, np.broadcast_to(of_opening_rests, opens.shape))
+        return np.insert(of_notes, rest_places, of_rests)
 
+    rows = notes.rows()
     events = Events(
-        pitch=column(REST, notes.values, REST),
-        onset=column(0, onsets, stops),
-        duration=column(before, melodies.durations, after),
-        number=column(0, places, places + 1),
-        last=column(False, is_last & (after == 0), is_last),
-        previous=column(REST, previous, notes.values),
-        previous_onset=column(0, np.roll(onsets, 1), onsets),
+        pitch=np.insert(notes.values, rest_places, REST),
+        onset=column(onsets, stops[closes], 0),
+        duration=column(melodies.durations, after[closes], before[opens]),
+        number=column(places, places[closes] + 1, 0),
+        last=column(is_last & (after == 0), is_last[closes], False),
+        previous=column(previous, notes.values[closes], REST),
+        previous_onset=column(np.roll(onsets, 1), onsets[closes], 0),
     )
-    return events, np.repeat(notes.rows(), filled.sum(axis=1))
+    return events, column(rows, rows[closes], rows[opens])

@@ -85,7 +85,7 @@ class ExactSampler:
     def _first_cursors(self, count: int) -> Cursors:
         layout = self.solution.layout
         opening = layout.given.until(layout.gaps[0].start)
-        node = self.passages.follow(opening)[0][0] if self.passages else 0
+        node = self.passages.last_nodes(opening)[0] if self.passages else 0
         pitch = opening.by_melody(opening.pitches).last(REST)[0]
         values = (0, self.solution.state, node, pitch)
         return Cursors(*(np.full(count, value, np.int64) for value in values))

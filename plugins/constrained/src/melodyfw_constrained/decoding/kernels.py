@@ -112,6 +112,7 @@ def draw(
     weights: Floats,
     graph: Graph,
     beta: Floats,
+    onward: Floats,
     alphabet: tuple[Ints, Ints],
     limit: CopyLimit,
     cursors: Cursors,
@@ -122,7 +123,8 @@ def draw(
     """Writes `notes` (pitch, ticks from the start, duration) and a length for each cursor.
 
     The cursors' states are moved on. A melody that copies too much is begun again, and after
-    `tries` its length is -1.
+    `tries` its length is -1. `onward` comes as zeros in the shape of `beta`. It remembers the
+    weight of entering a state with any duration, so that later draws pass over it in one step.
     """
     pitches, durations = alphabet
     written = 0
@@ -136,9 +138,13 @@ def draw(
             previous = cursors.pitches[row]
             time = 0
             length = 0
-            copies = False
-            while moment < len(goto) and not copies:
-                state, step = _choose(goto, weights, graph, beta, moment, state, rng.random())
+            failed = False
+            while moment < len(goto) and not failed:
+                uniform = rng.random()
+                state, step = _choose(goto, weights, graph, beta, onward, moment, state, uniform)
+                if state < 0:
+                    failed = True
+                    break
                 pitch = pitches[graph.symbols[state]]
                 moment = goto[moment, int(pitch < 0), step]
                 if pitch >= 0:
@@ -149,10 +155,10 @@ def draw(
                     if limit.depth and (previous >= 0 or not limit.any_key):
                         symbol = pitch - previous + 128 if limit.any_key else pitch % 12
                         node = _follow(limit, node, symbol)
-                        copies = limit.depths[node] >= limit.depth
+                        failed = limit.depths[node] >= limit.depth
                     previous = pitch
                 time += durations[step]
-            if not copies:
+            if not failed:
                 cursors.states[row] = state
                 lengths[row] = length
                 written += length
@@ -161,27 +167,38 @@ def draw(
 
 @kernel(inline="always")
 def _choose(
-    goto: Ints, weights: Floats, graph: Graph, beta: Floats, moment: int, state: int, uniform: float
+    goto: Ints,
+    weights: Floats,
+    graph: Graph,
+    beta: Floats,
+    onward: Floats,
+    moment: int,
+    state: int,
+    uniform: float,
 ) -> tuple[int, int]:
-    """The next state and duration. If rounding leaves a little over, the last event takes it."""
+    """The next state and duration, or -1 if rounding carries the draw past the last event."""
+    first_edge, targets, probabilities, steps, symbols = graph
     rest = weights.shape[1] - 1
     left = uniform * beta[moment, state]
-    chosen = (-1, -1)
-    for edge in range(graph.first_edge[state], graph.first_edge[state + 1]):
-        target = graph.targets[edge]
-        symbol = graph.symbols[target]
-        kind = int(symbol == rest)
-        own_step = graph.steps[edge]
-        for step in range(max(own_step, 0), weights.shape[2] if own_step < 0 else own_step + 1):
+    for edge in range(first_edge[state], first_edge[state + 1]):
+        target = targets[edge]
+        known = probabilities[edge] * onward[moment, target]
+        if 0 < known <= left:
+            left -= known
+            continue
+        symbol = symbols[target]
+        is_open = steps[edge] < 0
+        total = 0.0
+        for step in range(max(steps[edge], 0), weights.shape[2] if is_open else steps[edge] + 1):
             weight = weights[moment, symbol, step]
             if weight > 0:
-                weight *= graph.probabilities[edge] * beta[goto[moment, kind, step], target]
-                if weight > 0:
-                    left -= weight
-                    chosen = (target, step)
-                    if left < 0:
-                        return chosen
-    return chosen
+                total += weight * beta[goto[moment, int(symbol == rest), step], target]
+                if probabilities[edge] * total > left:
+                    return target, step
+        left -= probabilities[edge] * total
+        if is_open:
+            onward[moment, target] = total
+    return -1, -1
 
 
 @kernel(inline="always")

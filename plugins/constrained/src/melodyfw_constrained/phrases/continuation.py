@@ -102,5 +102,5 @@ class Continuer:
         resting = Ragged(events.pitch, offsets).last(0) == REST
         states = self.automaton.index(State(contexts, 0 * contexts, pitches, resting * 1).packed())
         moments = self._clock(gap).numbers(Moment(gap.start, notes.lengths))
-        nodes = self.passages.follow(recent)[0] if self.passages else 0 * contexts
+        nodes = self.passages.last_nodes(recent) if self.passages else 0 * contexts
         return Cursors(moments, states, nodes, pitches)
