@@ -7,7 +7,9 @@ import pytest
 from attrs import evolve
 
 import melodyfw
-from melodyfw import QUARTER, Ragged, Training, witten_bell
+from melodyfw import QUARTER
+from melodyfw.models import predict_notes
+from melodyfw.plugins import Predicts
 
 PREDICTORS = [
     "random",
@@ -21,21 +23,16 @@ PREDICTORS = [
 ]
 
 
-def test_witten_bell_by_hand():
-    symbols = np.array([0, 1, 0, 1, 0, 0, 1])  # five to learn from, then a row of two
-    chances = witten_bell(Ragged(symbols, np.array([0, 5, 7])), symbols, 5, 1, 3)
-    alone = (np.array([3, 2, 0]) + 2 / 3) / 7
-    assert chances == pytest.approx(np.array([alone, np.add(alone, [0, 2, 0]) / 3]))
-
-
 @pytest.mark.parametrize("generator", PREDICTORS)
 def test_a_prediction_sums_to_one_and_never_sees_its_note(generator):
     model, tune = melodyfw.train(generator=generator, corpus="folk"), melodyfw.read("minuet")[:1]
-    sampler, spec = model.sampler, model.recipe.generator
-    if spec.predictor:
-        training = Training(model.corpus, model.key, model.meter, None, model.corpus)
-        sampler = spec.load(spec.predictor).fit(training, model.recipe.options)
-    chances = sampler.predict(tune).pitch
+
+    def predict(melodies):
+        if isinstance(model.sampler, Predicts):
+            return model.sampler.predict(melodies)
+        return predict_notes(model.note_model, melodies)
+
+    chances = predict(tune).pitch
     assert chances.sum(axis=1) == pytest.approx(1)
     assert chances.min() > 0
     for place in (0, 1, 9, 40):
@@ -46,7 +43,7 @@ def test_a_prediction_sums_to_one_and_never_sees_its_note(generator):
             onsets=tune.onsets + QUARTER * (after > 0),
         )
         for other in (changed, tune.keep_notes(after <= 0)):
-            assert sampler.predict(other).pitch[: place + 1] == pytest.approx(chances[: place + 1])
+            assert predict(other).pitch[: place + 1] == pytest.approx(chances[: place + 1])
 
 
 def test_an_estimated_key_tells_predict_nothing():

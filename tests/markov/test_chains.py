@@ -1,3 +1,4 @@
+import hashlib
 from collections import Counter
 from itertools import pairwise, product
 
@@ -46,6 +47,47 @@ def test_frequencies_fit_the_exact_distribution(order):
     assert (
         chisquare([seen[key] for key in chances], [60_000 * p for p in chances.values()])[1] > 1e-3
     )
+
+
+# Digests of what release 0.1.0 wrote, by order and tokeniser. No order stands for `random`.
+SEEDED = {
+    (None, "separate"): "4f7f86dd5fce",
+    (None, "joint"): "59bd9d973830",
+    (None, "intervals"): "adbed8fcf619",
+    (None, "degrees"): "e08c2c366622",
+    (0, "separate"): "78bdc6586dbc",
+    (0, "joint"): "e3293936ee07",
+    (0, "intervals"): "6bb79f84b478",
+    (0, "degrees"): "fe44d78bb270",
+    (1, "separate"): "30417cd6b4b6",
+    (1, "joint"): "c268bbc67c17",
+    (1, "intervals"): "1755abf87928",
+    (1, "degrees"): "f1dead9e4a41",
+    (2, "separate"): "469a0bdd5232",
+    (2, "joint"): "f9086624e828",
+    (2, "intervals"): "ddfc294b8f08",
+    (2, "degrees"): "c88b91a4c33a",
+    (2, "pianoroll"): "f9086624e828",
+    (5, "separate"): "988de0dd51f1",
+    (5, "joint"): "cfd0484cc3b6",
+    (5, "intervals"): "a3739372dd1f",
+    (5, "degrees"): "ea61cd770c7b",
+}
+
+
+@pytest.mark.parametrize(("order", "tokeniser"), SEEDED)
+def test_seeded_output_is_that_of_the_first_release(order, tokeniser):
+    if order is None:
+        model = melodyfw.train("random", "folk", tokeniser=tokeniser)
+    else:
+        options = {"markov": {"order": order}}
+        model = melodyfw.train("markov", "folk", tokeniser=tokeniser, set=options)
+    digest = hashlib.sha256()
+    primers = [None, "G4:1 A4:0.5 B4:0.5", "C#6:0.75 R:0.25 G4:1 R:1"]
+    for size, primer in product([{"bars": 6}, {"length": 20}], primers):
+        melodies = melodyfw.generate(model, count=30, seed=3, primer=primer, **size)
+        digest.update(melodies.digest().encode())
+    assert digest.hexdigest()[:12] == SEEDED[order, tokeniser]
 
 
 def test_restarts_are_counted():
@@ -99,7 +141,8 @@ def test_bars_and_primers(generator, tokeniser):
     model = melodyfw.train(generator, tokeniser=tokeniser)
     primer = parse_notes("R:2 D4:1 G4:0.5 A4:0.5")
     for melody in melodyfw.generate(model, bars=5, primer=primer, seed=0):
-        assert melody.notes[:3] == primer.notes and melody.end == 15 * QUARTER
+        assert melody.notes[:3] == primer.notes
+        assert melody.end == 18 * QUARTER  # the pickup's bar 0, and five bars of 3/4
         assert all(one.end == other.onset for one, other in pairwise(melody.notes))
     assert set(melodyfw.generate(model, length=9, primer=primer).lengths) == {9}
 

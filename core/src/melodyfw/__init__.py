@@ -43,7 +43,6 @@ from melodyfw.music.melody import Header, KeyChange, Melody, MeterChange, Note
 from melodyfw.music.passages import Passages
 from melodyfw.music.pitch import fifths_of, parse_pitch, pitch_class, pitch_name, spell, spelling_of
 from melodyfw.music.ragged import Array, Floats, Ints, Ragged, offsets_of, ranks
-from melodyfw.music.smoothing import own_chances, witten_bell
 from melodyfw.music.sounding import chords_at, every, pitches_at, tone_masks
 from melodyfw.music.time import QUARTER, Meter, parse_tempo, parse_ticks, prevailing, quarters_text
 from melodyfw.music.topline import top_line
@@ -53,7 +52,6 @@ from melodyfw.music.voicing import voiced_chords
 from melodyfw.plugins.hooks import hookimpl
 from melodyfw.plugins.judging import Blame, Contest, Finding, Reference
 from melodyfw.plugins.options import option, structure
-from melodyfw.plugins.precedents import precedents, token_name
 from melodyfw.plugins.protocols import (
     Codec,
     File,
@@ -216,7 +214,6 @@ __all__ = [
     "open_run",
     "open_sweep",
     "option",
-    "own_chances",
     "parse_chord",
     "parse_notes",
     "parse_pitch",
@@ -228,7 +225,6 @@ __all__ = [
     "places_in_bar",
     "plain",
     "plain_data",
-    "precedents",
     "predict",
     "prevailing",
     "quarters_text",
@@ -250,7 +246,6 @@ __all__ = [
     "sweep_tables",
     "table",
     "text_cell",
-    "token_name",
     "tone_masks",
     "top_line",
     "train",
@@ -259,5 +254,4 @@ __all__ = [
     "voiced_chords",
     "whereabouts",
     "with_bars",
-    "witten_bell",
 ]

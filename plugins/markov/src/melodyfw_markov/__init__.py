@@ -2,8 +2,8 @@
 
 from melodyfw import Generator, hookimpl
 from melodyfw_markov.baseline import RandomNotes
-from melodyfw_markov.chain import Markov, MarkovOptions
-from melodyfw_markov.options import PpmOptions
+from melodyfw_markov.chain import Markov
+from melodyfw_markov.options import MarkovOptions, PpmOptions
 from melodyfw_markov.viewpoints.spec import VIEWPOINTS
 
 _SUPPORTS = ("length", "bars", "primer")
@@ -11,6 +11,8 @@ _SUPPORTS = ("length", "bars", "primer")
 
 @hookimpl
 def melodyfw_generators() -> list[Generator]:
+    """The chains, PPM, viewpoints and the baseline."""
+
     def markov(name: str, summary: str, **preset: int) -> Generator:
         return Generator(
             name,
@@ -33,7 +35,7 @@ def melodyfw_generators() -> list[Generator]:
             model="melodyfw_markov.ppm.models:Ppm",
             any_style=True,
             options=PpmOptions,
-            supports=_SUPPORTS,
+            chunk=2048,
             tokeniser="separate",
         ),
         VIEWPOINTS,

@@ -6,21 +6,12 @@ from typing import Self
 import numpy as np
 from attrs import frozen
 
-from melodyfw import (
-    GIVEN,
-    Array,
-    Codec,
-    Melodies,
-    Melody,
-    Prediction,
-    Reason,
-    Request,
-    Tokens,
-    Training,
-    UserError,
-    token_name,
-)
-from melodyfw_markov.compose import alphabet_of, compose, streams_of
+from melodyfw import Codec, Melodies, Request, Tokens, Training
+from melodyfw.models import Context, Evidence
+from melodyfw.music.ragged import Floats, Ints
+from melodyfw_markov.compose import compose
+from melodyfw_markov.finite import FiniteTokenState
+from melodyfw_markov.tokens import alphabet_of, streams_of, token_count
 
 
 @frozen(eq=False)
@@ -32,33 +23,43 @@ class RandomNotes:
 
     @classmethod
     def fit(cls, training: Training, options: object) -> Self:
-        codec, streams = streams_of(training)
-        return cls(codec, [alphabet_of(stream)[0] for stream in streams])
+        """Finds the distinct tokens."""
+        assert training.codec
+        streams = streams_of(training.codec, training.tunes)
+        return cls(training.codec, [alphabet_of(stream)[0] for stream in streams])
+
+    def start(self, context: Context) -> FiniteTokenState:
+        """The state of one empty melody for each of the context's headers."""
+        return FiniteTokenState.of(self.codec, [*map(_Uniform, self.alphabets)], context)
 
     def sample(self, request: Request, rng: np.random.Generator) -> Melodies:
-        def draw(alphabet: Tokens, notes: int, wanted: Array) -> Tokens:
-            size = len(next(iter(alphabet.values())))
-            picks = rng.integers(size, size=(request.count, notes))
-            return {name: column.take(picks) for name, column in alphabet.items()}
+        """The fast path, for a request with no constraints."""
+
+        def draw(alphabet: Tokens, notes: int) -> Tokens:
+            symbols = rng.integers(token_count(alphabet), size=(request.count, notes))
+            return {name: column.take(symbols) for name, column in alphabet.items()}
 
         streams = [partial(draw, alphabet) for alphabet in self.alphabets]
-        return compose(streams, self.codec, request)[0]
+        melodies, _ = compose(streams, self.codec, request)
+        return melodies
 
-    def predict(self, melodies: Melodies) -> Prediction:
-        """Each distinct token counts once, and one more count is spread over everything."""
-        columns = {name: column for alphabet in self.alphabets for name, column in alphabet.items()}
-        if "pitch" not in columns:
-            raise UserError("Chances for pitches need the tokeniser separate or joint.")
-        pitch = np.bincount(columns["pitch"], minlength=128) + 1 / 128
-        seen, counts = np.unique(columns["duration"], return_counts=True)
-        own = (melodies.durations[:, None] == seen) @ counts + 1 / (len(seen) + 1)
-        return Prediction(np.tile(pitch / pitch.sum(), (len(own), 1)), own / (counts.sum() + 1))
 
-    def explain(self, melody: Melody, request: Request, tunes: Melodies) -> list[Reason]:
-        alphabet, given = self.alphabets[0], len(request.primer.notes) if request.primer else 0
-        size = len(next(iter(alphabet.values())))
-        options = {token_name(alphabet, n, request.key.signature): 1 / size for n in range(size)}
-        drawn = Reason(
-            "With no context", options, f"Drawn evenly from the {size} that it has seen."
-        )
-        return [GIVEN] * given + [drawn] * (len(melody.notes) - given)
+@frozen(eq=False)
+class _Uniform:
+    """A `ContextModel` with only the empty context. Smoothing adds a count for unseen tokens."""
+
+    alphabet: Tokens
+
+    def probabilities(self, contexts: Ints, smoothed: bool) -> Floats:
+        counts = np.append(np.ones(token_count(self.alphabet)), 1 if smoothed else 0)
+        return np.tile(counts / counts.sum(), (len(contexts), 1))
+
+    def after(self, contexts: Ints, symbols: Ints) -> Ints:
+        return contexts
+
+    def remembered(self, contexts: Ints) -> Ints:
+        return contexts
+
+    def evidence(self, context: int, symbols: Ints, signature: int) -> Evidence:
+        size = token_count(self.alphabet)
+        return Evidence("With no context", f"Drawn evenly from the {size} that it has seen.")

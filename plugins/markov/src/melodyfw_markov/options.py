@@ -8,6 +8,11 @@ from melodyfw import option
 
 
 @frozen
+class MarkovOptions:
+    order: int = option(2, "How many earlier tokens a token depends on.", low=0, high=1000)
+
+
+@frozen
 class PpmOptions:
     order: int | None = option(None, "The longest context (no limit).", 0, 1000)
     memory: Literal["long", "short", "both"] = option(
