@@ -6,9 +6,14 @@ from typing import Self
 import numpy as np
 from attrs import evolve, frozen
 
-from melodyfw import NO_CHORD, REST, Ints, Key, Melodies, Progression, parse_chord, pitch_class
+from melodyfw import Key, Melodies
+from melodyfw.models import PITCHES
+from melodyfw.music.chords import NO_CHORD, Progression, parse_chord
+from melodyfw.music.pitch import pitch_class
+from melodyfw.music.ragged import Ints
+from melodyfw.request import REST
 
-SEQUENCE_STEPS = (-2, -1, 1, 2)
+_DEGREES = 7
 
 
 @frozen
@@ -29,35 +34,33 @@ class Shift:
         offsets = {onset - start for onset in onsets for start in (source, target)}
         starts = sorted(offset for offset in {0, *offsets} if 0 <= offset < ticks)
 
-        def root(time: int) -> int | None:
-            name = timed[bisect_right(onsets, time) - 1].name
-            return (
-                None
-                if name == NO_CHORD
-                else int(key.ladder()[0][pitch_class(parse_chord(name).root)])
-            )
+        def chord_at(time: int) -> str:
+            return timed[bisect_right(onsets, time) - 1].name
 
-        roots = [(root(source + start), root(target + start)) for start in starts]
-        steps = [0 if old is None or new is None else (new - old + 3) % 7 - 3 for old, new in roots]
+        steps = [
+            _root_motion(key, chord_at(source + start), chord_at(target + start))
+            for start in starts
+        ]
         return cls(key, tuple(steps), tuple(starts))
 
     def __call__(self, pitches: Ints, onsets: Ints) -> Ints:
         """A note that moves loses its accidental."""
         steps = np.array(self.steps)[np.searchsorted(self.starts, onsets, "right") - 1]
-        moved = self.key.pitch_at(self.key.ladder()[0][pitches] + steps).clip(0, 127)
+        moved = _pitches(self.key, _scale_steps(self.key, pitches) + steps)
         return np.where((steps == 0) | (pitches == REST), pitches, moved)
 
 
 def develop(phrases: Melodies, technique: str, shift: Shift, ticks: int) -> Melodies:
-    """`ticks` is the phrase's length."""
-    key = shift.key
-    pitches, onsets, durations = phrases.pitches, phrases.onsets, phrases.durations
+    """The phrases as a technique changes them. `ticks` is a phrase's length."""
+    pitches = phrases.pitches
+    onsets = phrases.onsets
+    durations = phrases.durations
     notes = phrases.by_melody(pitches)
     match technique:
         case "inversion":
-            rungs = key.ladder()[0]
-            mirrored = key.pitch_at(2 * rungs[notes.spread(notes.first())] - rungs[pitches])
-            return evolve(phrases, pitches=mirrored.clip(0, 127))
+            axis = _scale_steps(shift.key, notes.spread(notes.first()))
+            mirrored = 2 * axis - _scale_steps(shift.key, pitches)
+            return evolve(phrases, pitches=_pitches(shift.key, mirrored))
         case "retrograde":
             back = notes.spread(notes.offsets[1:] - 1) - notes.places()
             starts = ticks - onsets - durations
@@ -70,3 +73,22 @@ def develop(phrases: Melodies, technique: str, shift: Shift, ticks: int) -> Melo
             halved = evolve(phrases, onsets=onsets // 2, durations=durations // 2)
             return halved.merged(evolve(halved, onsets=halved.onsets + ticks // 2))
     return evolve(phrases, pitches=shift(pitches, onsets))
+
+
+def _root_motion(key: Key, old: str, new: str) -> int:
+    """The scale steps from one chord's root to another's, the shorter way round."""
+    if NO_CHORD in (old, new):
+        return 0
+    roots = np.array([pitch_class(parse_chord(name).root) for name in (old, new)])
+    old_root, new_root = _scale_steps(key, roots).tolist()
+    half = _DEGREES // 2
+    return int((new_root - old_root + half) % _DEGREES - half)
+
+
+def _scale_steps(key: Key, pitches: Ints) -> Ints:
+    steps, _ = key.ladder()
+    return steps[pitches]
+
+
+def _pitches(key: Key, scale_steps: Ints) -> Ints:
+    return key.pitch_at(scale_steps).clip(0, PITCHES - 1)

@@ -8,7 +8,7 @@ import numpy as np
 from attrs import evolve
 
 from melodyfw import QUARTER, Melodies
-from melodyfw.music.ragged import Array, Ints, ranks
+from melodyfw.music.ragged import Array, ranks
 from melodyfw.request import (
     ChordTones,
     Constraint,
@@ -20,151 +20,138 @@ from melodyfw.request import (
 )
 from melodyfw_constrained.decoding.planning import Delayed, is_planned
 from melodyfw_constrained.phrases.continuation import Continuer
+from melodyfw_constrained.phrases.developments import COPIES, Development, developments
 from melodyfw_constrained.phrases.form import Phrase
 from melodyfw_constrained.phrases.rules import Climax, Close, Echo, Rhythm, Shape
-from melodyfw_constrained.phrases.techniques import SEQUENCE_STEPS, Shift, develop
+from melodyfw_constrained.phrases.techniques import develop
 
 
 class Design(NamedTuple):
     """What is settled for a melody before its notes."""
 
-    techniques: tuple[tuple[str, Shift], ...]
-    """For each phrase: a technique, and how it moves the pitches."""
+    developments: tuple[Development, ...]
+    """One for each phrase."""
     climax: Climax | None
 
 
 class PhraseWriter:
+    """Attempts melodies in one form, and counts the causes for which attempts fail."""
+
     def __init__(
         self, continuer: Continuer, phrases: list[Phrase], climaxes: Sequence[Climax]
     ) -> None:
-        self.continuer, self.phrases, self.climaxes = continuer, phrases, climaxes
-        self.counts, self.request = continuer.counts, continuer.request
-        self.given = Melodies.of(self.request.given)
-        self.ways = [self._ways(phrase) for phrase in phrases]
+        self.continuer = continuer
+        self.counts = continuer.counts
+        self.request = continuer.request
+        self.phrases = phrases
+        self.climaxes = climaxes
+        self.developments = [developments(phrase, phrases, self.request) for phrase in phrases]
         self.failures = Counter[str]()
-        meter, longest = (
-            self.request.meter,
-            self.counts.durations[self.counts.by_pitch[:-1].any(axis=0)][-1],
-        )
-        self.long = min(
-            meter.beat if meter.beat > QUARTER else 2 * QUARTER, meter.bar, int(longest)
-        )
 
-    def _ways(self, phrase: Phrase) -> dict[tuple[str, Shift], float]:
-        """Each way to write a phrase, with its chance. Over new chords a sequence follows them."""
-        key, chords, names = self.request.key, self.request.chords, phrase.techniques or ("",)
-        sequences = [Shift(key, (steps,)) for steps in SEQUENCE_STEPS]
-        shifts = {name: sequences if name == "sequence" else [Shift(key)] for name in names}
-        ways = {
-            (name, one): 1 / len(shifts) / len(some)
-            for name, some in shifts.items()
-            for one in some
-        }
-        if (
-            chords
-            and phrase.source is not None
-            and phrase.end
-            and {"repetition", "sequence"} & {*names}
-        ):
-            source = self.phrases[phrase.source].start - self.request.origin
-            target = phrase.start - self.request.origin
-            shift = Shift.with_chords(key, chords, source, target, phrase.end - phrase.start)
-            if any(shift.steps):
-                # The plain ways seldom fit, but are there for when this one breaks a constraint.
-                for plain in [way for way in ways if way[0] in ("repetition", "sequence")]:
-                    ways["sequence", shift] = ways.get(("sequence", shift), 0) + 0.97 * ways[plain]
-                    ways[plain] *= 0.03
-        total = sum(ways.values())
-        return {way: chance / total for way, chance in ways.items()}
+        meter = self.request.meter
+        note_durations = self.counts.durations[self.counts.by_pitch[:-1].any(axis=0)]
+        usual = meter.beat if meter.beat > QUARTER else 2 * QUARTER
+        self.long_note = min(usual, meter.bar, int(note_durations[-1]))
 
     def attempt(self, count: int, rng: np.random.Generator) -> Melodies:
         """Those of `count` attempts that meet every constraint, in random order."""
-        picks = [rng.choice(len(ways), count, p=[*ways.values()]) for ways in self.ways]
-        climaxes = rng.integers(len(self.climaxes) or 1, size=count)
-        _, rows, sizes = np.unique(
-            ranks(climaxes, *picks)[0], return_index=True, return_counts=True
-        )
+        given = Melodies.of(self.request.given)
         found = []
-        for row, size in zip(rows, sizes, strict=True):
-            techniques = tuple(
-                [*ways][pick[row]] for ways, pick in zip(self.ways, picks, strict=True)
-            )
-            design = Design(techniques, self.climaxes[climaxes[row]] if self.climaxes else None)
-            melodies = self.given[np.zeros(size, int)]
+        for design, size in self._designs(count, rng):
+            melodies = given[np.zeros(size, int)]
             for number, phrase in enumerate(self.phrases):
-                if len(melodies) and (phrase.end or np.inf) > self.request.start:
+                is_given = phrase.end and phrase.end <= self.request.start
+                if len(melodies) and not is_given:
                     melodies = self._with_phrase(melodies, design, number, rng)
             found.append(melodies)
         melodies = Melodies.join(found)
-        return self._meeting_all(melodies[rng.permutation(len(melodies))])
+        return self._meeting_request(melodies[rng.permutation(len(melodies))])
+
+    def _designs(self, count: int, rng: np.random.Generator) -> Iterator[tuple[Design, int]]:
+        """Draws `count` designs, and gives each distinct one with how often it was drawn."""
+        picks = [rng.choice(len(ways), count, p=list(ways.values())) for ways in self.developments]
+        climaxes = rng.integers(len(self.climaxes) or 1, size=count)
+        kinds, _ = ranks(climaxes, *picks)
+        _, rows, sizes = np.unique(kinds, return_index=True, return_counts=True)
+        for row, size in zip(rows, sizes, strict=True):
+            chosen = tuple(
+                list(ways)[pick[row]] for ways, pick in zip(self.developments, picks, strict=True)
+            )
+            climax = self.climaxes[climaxes[row]] if self.climaxes else None
+            yield Design(chosen, climax), size
 
     def _with_phrase(
         self, melodies: Melodies, design: Design, number: int, rng: np.random.Generator
     ) -> Melodies:
-        phrase, (technique, shift) = self.phrases[number], design.techniques[number]
-        start, own = max(phrase.start, self.request.start), self._own_rules(design, number)
-        rules, cause = (
-            [*own, *self._echoes(design, number)],
-            f"phrase {number + 1}",
-        )
+        phrase = self.phrases[number]
+        technique, shift = design.developments[number]
+        start = max(phrase.start, self.request.start)
+        own_rules = self._own_rules(design, number)
+        rules = [*own_rules, *self._echoes(design, number)]
 
         def extended(melodies: Melodies, start: int, shape: Constraint) -> Melodies:
-            melodies = self._keeping(
-                melodies, melodies.lengths < (self.request.length or np.inf), "the length"
+            has_room = melodies.lengths < (self.request.length or np.inf)
+            melodies = self._keeping(melodies, has_room, "the length")
+            longer, went_on = self.continuer.extend(
+                melodies, start, phrase.end, [*rules, shape], rng
             )
-            return self._keeping(
-                *self.continuer.extend(melodies, start, phrase.end, [*rules, shape], rng), cause
-            )
+            return self._keeping(longer, went_on, f"phrase {number + 1}")
 
-        end = self.request.constraint(End) if phrase is self.phrases[-1] else None
-        long = self.long if not end or self._can_hold(phrase, end.pitches) else 0
-        if phrase.end and phrase.start < start > phrase.end - self.request.meter.bar:
-            long = 0  # the primer has all but finished this phrase
-        if phrase.start < self.request.origin:
-            long = 0  # it is the rest of a pickup
-        ending = Shape(phrase.start, phrase.end, long)
+        shape = Shape(phrase.start, phrase.end, self._last_note_length(phrase))
         if phrase.source is None or not phrase.end:
-            return extended(melodies, start, ending)
-        earlier, ticks = self.phrases[phrase.source].start, phrase.end - start
+            return extended(melodies, start, shape)
+
+        earlier = self.phrases[phrase.source].start
+        ticks = phrase.end - start
         source = _moved(melodies.keep_notes(melodies.onsets >= earlier), -earlier).until(ticks)
         if technique == "varied-ending":
             half = ticks // 2 // self.counts.pulse * self.counts.pulse
-            return extended(
-                melodies.merged(_moved(source.until(half), start)), start + half, ending
-            )
+            begun = melodies.merged(_moved(source.until(half), start))
+            return extended(begun, start + half, shape)
         if technique == "same-rhythm":
-            rhythms = [
-                Rhythm(tuple(note[1:] for note in one.notes)) for one in _moved(source, start)
-            ]
-            parts = [
-                extended(melodies[row : row + 1], start, rhythm)
-                for row, rhythm in enumerate(rhythms)
-            ]
+            parts = []
+            for row, model in enumerate(_moved(source, start)):
+                rhythm = Rhythm(tuple((note.onset, note.duration) for note in model.notes))
+                parts.append(extended(melodies[row : row + 1], start, rhythm))
             return Melodies.join(parts)
-        notes = _moved(develop(source, technique, shift, ticks), start)
-        events, rows = events_of(notes, phrase.end)
-        grid = self.counts.pulse if technique == "diminution" else 1
-        on_grid = (events.onset % grid == 0) & (events.duration % grid == 0)
-        fine = _all_allowed(events, rows, len(notes), own, on_grid) & (notes.lengths > 0)
-        return self._keeping(melodies.merged(notes), fine, f"the {technique}")
 
-    def _own_rules(self, design: Design, number: int) -> tuple[Constraint, ...]:
+        notes = _moved(develop(source, technique, shift, ticks), start)
+        grid = self.counts.pulse if technique == "diminution" else 1
+        fits = _fit(notes, phrase.end, own_rules, grid)
+        return self._keeping(melodies.merged(notes), fits, f"the {technique}")
+
+    def _last_note_length(self, phrase: Phrase) -> int:
+        """The least length of a phrase's last note. It is 0 where a long note cannot be asked."""
+        request = self.request
+        if phrase.start < request.origin:  # it is the rest of a pickup
+            return 0
+        if phrase.end and request.start > max(phrase.start, phrase.end - request.meter.bar):
+            return 0  # the primer has all but finished it
+        end = request.constraint(End)
+        if end and phrase is self.phrases[-1] and not self._can_hold(phrase, end.pitches):
+            return 0
+        return self.long_note
+
+    def _own_rules(self, design: Design, number: int) -> list[Constraint]:
         """What the form asks of any phrase in this place, new or not."""
-        phrase, final = self.phrases[number], number == len(self.phrases) - 1
-        closes = phrase.closes and not (final and self.request.constraint(End))
-        closes = closes and self._can_hold(phrase, {self.request.key.tonic})
-        climax = design.climax if design.climax and phrase.start <= design.climax.start else None
-        return (
-            *[Close(phrase.end, self.request.key.tonic)] * closes,
-            *([climax] if climax else []),
-        )
+        phrase = self.phrases[number]
+        tonic = self.request.key.tonic
+        user_chose_end = phrase is self.phrases[-1] and self.request.constraint(End)
+        rules: list[Constraint] = []
+        if phrase.closes and not user_chose_end and self._can_hold(phrase, {tonic}):
+            rules.append(Close(phrase.end, tonic))
+        if design.climax and phrase.start <= design.climax.start:
+            rules.append(design.climax)
+        return rules
 
     def _can_hold(self, phrase: Phrase, pitches: Iterable[int]) -> bool:
         """Whether the chords let a phrase end long on one of these. If not, the form gives way."""
-        if not (harmony := self.request.constraint(ChordTones)) or not phrase.end:
+        harmony = self.request.constraint(ChordTones)
+        if not harmony or not phrase.end:
             return True
-        endings = Events(np.array([*pitches]), phrase.end - self.long, self.long, 0, np.False_)
-        return bool(harmony.allows(endings.delayed(-self.request.origin)).any())
+        onset = phrase.end - self.long_note - self.request.origin
+        endings = Events(np.array(list(pitches)), onset, self.long_note, 0, np.False_)
+        return bool(harmony.allows(endings).any())
 
     def _echoes(self, design: Design, number: int) -> Iterator[Echo]:
         """The repetitions and sequences of a phrase pass their constraints back to it."""
@@ -174,29 +161,30 @@ class PhraseWriter:
             if is_planned(rule, self.request) and not rule.counts_notes
         ]
         start = self.phrases[number].start
-        for later, (technique, shift) in enumerate(design.techniques):
-            if self.phrases[later].source == number and technique in ("repetition", "sequence"):
+        for later, (technique, shift) in enumerate(design.developments):
+            if self.phrases[later].source == number and technique in COPIES:
                 rules = (*by_time, *self._own_rules(design, later), *self._echoes(design, later))
-                yield Echo(
-                    rules, start, self.phrases[later].start - start, shift, self.request.ticks
-                )
+                delay = self.phrases[later].start - start
+                yield Echo(rules, start, delay, shift, self.request.ticks)
 
-    def _meeting_all(self, melodies: Melodies) -> Melodies:
+    def _meeting_request(self, melodies: Melodies) -> Melodies:
         meets = meets_request(melodies, self.request)
         breach = first_breach(melodies[~meets], self.request)
         return self._keeping(melodies, meets, breach.rule) if breach else melodies
 
-    def _keeping(self, melodies: Melodies, fine: Array, cause: str) -> Melodies:
-        self.failures[cause] += int((~fine).sum())
-        return melodies if fine.all() else melodies[fine]
+    def _keeping(self, melodies: Melodies, kept: Array, cause: str) -> Melodies:
+        self.failures[cause] += int((~kept).sum())
+        return melodies if kept.all() else melodies[kept]
 
 
-def _all_allowed(
-    events: Events, rows: Ints, count: int, rules: Sequence[Constraint], allowed: Array
-) -> Array:
+def _fit(phrases: Melodies, end: int, rules: Sequence[Constraint], grid: int) -> Array:
+    """Whether each phrase has a note, keeps the rules, and stays on a grid of so many ticks."""
+    events, rows = events_of(phrases, end)
+    allowed = (events.onset % grid == 0) & (events.duration % grid == 0)
     for rule in rules:
-        allowed = allowed & rule.allows(events)
-    return np.asarray(np.bincount(rows, ~allowed, count) == 0)
+        allowed &= rule.allows(events)
+    faults = np.bincount(rows, ~allowed, len(phrases))
+    return np.asarray((faults == 0) & (phrases.lengths > 0))
 
 
 def _moved(melodies: Melodies, ticks: int) -> Melodies:
