@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from attrs import frozen
 
-from melodyfw import Codec, Melodies, Request, Sample, Training, UserError
+from melodyfw import Codec, Header, Melodies, Request, Sample, Training, UserError
 from melodyfw.errors import counted
 from melodyfw.models import Context
 from melodyfw_markov.compose import compose
@@ -24,6 +24,7 @@ class Markov:
     codec: Codec
     chains: list[Transitions]
     tunes: Melodies
+    """Those that it learnt from, for evidence."""
 
     @classmethod
     def fit(cls, training: Training, options: MarkovOptions) -> Self:
@@ -39,7 +40,7 @@ class Markov:
         assert training.codec
         streams = streams_of(training.codec, tunes)
         chains = [Transitions.of(stream, tunes.offsets, order) for stream in streams]
-        return cls(training.codec, chains, tunes)
+        return cls(training.codec, chains, tunes.with_headers(_for_citing))
 
     def start(self, context: Context) -> FiniteTokenState:
         """The state of one empty melody for each of the context's headers."""
@@ -55,3 +56,13 @@ class Markov:
     @cached_property
     def _ngrams(self) -> list[ContextModel]:
         return [NGrams.of(chain.tokens, self.tunes, chain.order) for chain in self.chains]
+
+
+def _for_citing(header: Header) -> Header:
+    """Only what names a tune and numbers its bars, since the model is sent with each chunk."""
+    return Header(
+        name=header.name,
+        meter=header.meter,
+        meter_changes=header.meter_changes,
+        chords=header.chords[:1],  # one may sound before the first note, and so open the pickup
+    )
