@@ -33,17 +33,21 @@ KEYBOARD = (21, 108)
 
 
 class View(NamedTuple):
+    """The size of a window."""
+
     steps: int
     reach: int
     """Rows above and below the pitch in question."""
 
     @classmethod
     def of(cls, beats: int, octaves: int, tick: int) -> "View":
-        if (steps := beats * QUARTER // tick) > MOST_STEPS:
+        """Refuses a look-back whose steps do not fit in a word."""
+        steps = beats * QUARTER // tick
+        if steps > MOST_STEPS:
+            most_beats = MOST_STEPS * tick // QUARTER
             raise UserError(
                 f"A look-back of {beats} beats is {steps} steps, and the limit is {MOST_STEPS}. "
-                "Look back "
-                f"{MOST_STEPS * tick // QUARTER} beats at most, or use fewer steps in a beat."
+                f"Look back {most_beats} beats at most, or use fewer steps in a beat."
             )
         return cls(steps, 12 * octaves)
 
@@ -70,30 +74,27 @@ def pitch_words(line: Ragged, moments: Ints, centres: Ints, view: View) -> Array
 
 def marks(places: Ints, meter: Meter) -> Array:
     """Shape (steps, 4): whether each begins a bar, a strong beat, a beat and an eighth."""
-    return np.stack(
-        [places == 0, *(places % size == 0 for size in (meter.strong, meter.beat, QUARTER // 2))],
-        axis=1,
-    )
+    divisions = [places % size == 0 for size in (meter.strong, meter.beat, QUARTER // 2)]
+    return np.stack([places == 0, *divisions], axis=1)
 
 
 def rhythm_words(roll: Roll, moments: Ints, meter: Meter, steps: int) -> Array:
     """Rows for sounding, onsets and the four marks. The marks' last step is the moment itself."""
-    flags = np.column_stack(
-        [
-            roll.pitches.values >= 0,
-            roll.onsets,
-            marks(places_in_bar(roll.tunes, roll.times)[0], meter),
-        ]
-    )
-    past, words = roll.pitches.places()[moments], np.zeros((len(moments), 6), np.uint64)
+    places, _ = places_in_bar(roll.tunes, roll.times)
+    flags = np.column_stack([roll.pitches.values >= 0, roll.onsets, marks(places, meter)])
+    elapsed = roll.pitches.places()[moments]
+    words = np.zeros((len(moments), BAR_ROW + MARKS), np.uint64)
+    note_rows = slice(0, BAR_ROW)
+    mark_rows = slice(BAR_ROW, None)
     for back in range(steps):
-        for rows, shift in ((slice(0, 2), back + 1), (slice(2, 6), back)):
-            seen = flags[(moments - shift).clip(0), rows] & (past >= shift)[:, None]
+        for rows, shift in ((note_rows, back + 1), (mark_rows, back)):
+            seen = flags[(moments - shift).clip(0), rows] & (elapsed >= shift)[:, None]
             words[:, rows] |= seen.astype(np.uint64) << np.uint64(steps - 1 - back)
     return words
 
 
 def rhythm_labels(roll: Roll) -> Ints:
+    """`REST`, `HOLD` or `ONSET` for each step."""
     return np.where(roll.onsets, ONSET, np.where(roll.pitches.values >= 0, HOLD, REST))
 
 
@@ -123,9 +124,11 @@ class Cells(NamedTuple):
     pitches: Ints
 
     def words(self, view: View) -> Array:
+        """Each cell's window."""
         return pitch_words(self.line, self.moments, self.pitches, view)
 
     def sounding(self, back: int = 0) -> Array:
+        """Whether each cell's pitch sounds, so many steps earlier."""
         earlier = self.line.values[self.moments - back] == self.pitches
         return np.asarray(earlier & (self.line.places()[self.moments] >= back))
 
@@ -144,32 +147,39 @@ def draw_cells(
     """
     keys = np.flatnonzero(np.isin(np.arange(128) % 12, scale))
     line = Ragged(np.where(np.isin(line.values, keys), line.values, -1), line.offsets)
-    used = Ragged(line.values + 1, line.offsets).counts(129)[:, 1:] > 0
-    low, high = (
-        (used.argmax(axis=1), 127 - used[:, ::-1].argmax(axis=1))
-        if crop
-        else np.tile(KEYBOARD, (len(line), 1)).T
-    )
-    first = np.searchsorted(keys, low)
-    heights = (np.searchsorted(keys, high, "right") - first) * used.any(axis=1)
-    starts, sounding = (
-        np.append(0, np.cumsum(heights * line.lengths)),
-        np.flatnonzero(line.values >= 0),
-    )
+    sounding = np.flatnonzero(line.values >= 0)
     if not len(sounding):
         raise UserError("No note of the tunes lies on the scale's keys.")
-    drawn = rng.choice(starts[-1], min(starts[-1], count * (2 if positives else 1)), replace=False)
+
+    # The cells of all the tunes are numbered in a row, step by step and from the lowest key up.
+    first_keys, heights = _key_ranges(line, keys, crop)
+    starts = np.append(0, np.cumsum(heights * line.lengths))
+    total = starts[-1]
+    wanted = 2 * count if positives else count  # enough silent ones are then among them
+    drawn = rng.choice(total, min(total, wanted), replace=False)
     tunes = np.searchsorted(starts, drawn, "right") - 1
     step, row = np.divmod(drawn - starts[tunes], heights[tunes])
-    moments, pitches = line.offsets[tunes] + step, keys[first[tunes] + row]
+    moments = line.offsets[tunes] + step
+    pitches = keys[first_keys[tunes] + row]
     if positives:
         on = rng.choice(sounding, min(len(sounding), round(count * positives)), replace=False)
-        off = np.flatnonzero(line.values[moments] != pitches)[
-            : round(len(on) * (1 / positives - 1))
-        ]
+        silent = np.flatnonzero(line.values[moments] != pitches)
+        off = silent[: round(len(on) * (1 / positives - 1))]
         order = rng.permutation(len(on) + len(off))
-        moments, pitches = (
-            np.append(on, moments[off])[order],
-            np.append(line.values[on], pitches[off])[order],
-        )
-    return Cells(line, moments, pitches), len(sounding) / starts[-1]
+        moments = np.append(on, moments[off])[order]
+        pitches = np.append(line.values[on], pitches[off])[order]
+    return Cells(line, moments, pitches), len(sounding) / total
+
+
+def _key_ranges(line: Ragged, keys: Ints, crop: bool) -> tuple[Ints, Ints]:
+    """For each tune's roll: the place of its lowest row among `keys`, and its number of rows."""
+    used = Ragged(line.values + 1, line.offsets).counts(129)[:, 1:] > 0
+    if crop:
+        low = used.argmax(axis=1)
+        high = 127 - used[:, ::-1].argmax(axis=1)
+    else:
+        low = np.full(len(line), KEYBOARD[0])
+        high = np.full(len(line), KEYBOARD[1])
+    first = np.searchsorted(keys, low)
+    heights = np.searchsorted(keys, high, "right") - first
+    return first, np.where(used.any(axis=1), heights, 0)

@@ -55,34 +55,31 @@ class Forest:
 
     @classmethod
     def of(cls, trees: Sequence[Self]) -> Self:
-        roots = offsets_of([len(tree.nodes) for tree in trees])[:-1]
+        """Single trees, joined into one forest."""
+        sizes = [len(tree.nodes) for tree in trees]
+        roots = offsets_of(sizes)[:-1]
         nodes = np.concatenate([tree.nodes for tree in trees])
-        nodes[:, YES:] += (nodes[:, YES:] >= 0) * np.repeat(roots, [len(t.nodes) for t in trees])[
-            :, None
-        ]
-        return cls(
-            nodes,
-            np.concatenate([tree.counts for tree in trees]),
-            roots,
-            trees[0].steps,
-            trees[0].anchored,
-        )
+        is_inner = nodes[:, YES] >= 0
+        nodes[is_inner, YES:] += np.repeat(roots, sizes)[is_inner, None]
+        counts = np.concatenate([tree.counts for tree in trees])
+        return cls(nodes, counts, roots, trees[0].steps, trees[0].anchored)
 
     def probabilities(self) -> Floats:
-        """A node's counts, plus eight more spread as its parent's probabilities are."""
-        probabilities = np.full(self.counts.shape, 1 / len(self.counts.T))
+        """Shape (nodes, classes). A node's counts, plus eight more spread as its parent's are."""
+        probabilities = np.full(self.counts.shape, 1 / self.counts.shape[1])
         level = self.roots
         while len(level):
             counts = self.counts[level]
-            probabilities[level] = (counts + _PRIOR * probabilities[level]) / (
-                counts.sum(axis=1, keepdims=True) + _PRIOR
-            )
-            level = level[self.nodes[level, YES] >= 0]
-            probabilities[self.nodes[level, YES:]] = probabilities[level, None]
-            level = self.nodes[level, YES:].ravel()
+            totals = counts.sum(axis=1, keepdims=True)
+            probabilities[level] = (counts + _PRIOR * probabilities[level]) / (totals + _PRIOR)
+            parents = level[self.nodes[level, YES] >= 0]
+            children = self.nodes[parents, YES:]
+            probabilities[children] = probabilities[parents, None]
+            level = children.ravel()
         return probabilities
 
     def walker(self) -> Walker:
+        """The forest as compiled code takes it."""
         scratch = np.zeros((_WORLDS + 1, REACH), np.uint64)
         from_steps = call_compiled(_from_steps, self.steps)
         return Walker(
@@ -100,6 +97,7 @@ class Forest:
         return np.asarray(call_compiled(_leaves, self.walker(), words))
 
     def predict(self, words: Array) -> Floats:
+        """Shape (instances, classes): the mean of the trees' probabilities."""
         return np.asarray(self.probabilities()[self.leaves(words)].mean(axis=1))
 
 
@@ -168,7 +166,9 @@ def leaf_of(walker: Walker, node: int, words: Array) -> int:
 @bit_kernel
 def add_up_leaves(walker: Walker, words: Array, out: Floats) -> None:
     """The probabilities of each class, added up over the trees."""
-    for tree in range(len(walker.roots)):
-        leaf = leaf_of(walker, walker.roots[tree], words)
+    for label in range(len(out)):
+        out[label] = 0
+    for root in walker.roots:
+        leaf = leaf_of(walker, root, words)
         for label in range(len(out)):
-            out[label] = walker.probabilities[leaf, label] + (out[label] if tree else 0)
+            out[label] += walker.probabilities[leaf, label]
