@@ -12,7 +12,7 @@ import markovify
 
 import melodyfw
 from benchmarks.timing import MELODYFW, best_of, command, show
-from melodyfw.runs.training import select_tunes
+from melodyfw.runs.selection import select_tunes
 
 ASKED = ["end=tonic", "cross-bars=no", "max-copy=8"]
 COUNT, PEER_SECONDS = 100_000, 20

@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 import melodyfw
-from melodyfw.runs.training import select_tunes
+from melodyfw.runs.selection import select_tunes
 
 
 def measures(tunes, bits, bar):

@@ -21,7 +21,7 @@ from melodyfw import Melodies
 from melodyfw.models import predict_notes
 from melodyfw.music.ragged import Ragged
 from melodyfw.music.sounding import pitches_at
-from melodyfw.runs.training import select_tunes
+from melodyfw.runs.selection import select_tunes
 from melodyfw_modal_tree.logic.learner import REFERENCE, cells_of, grow_tree
 from melodyfw_modal_tree.pianoroll import PianoRoll
 from melodyfw_modal_tree.windows import HOLD, ONSET, View, draw_cells, rhythm_labels, rhythm_words

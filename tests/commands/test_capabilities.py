@@ -56,9 +56,7 @@ def refused(name, monkeypatch, **request):
         monkeypatch.context() as patch,
         pytest.raises(UserError, match=f"^{name} .*(cannot take|takes)") as error,
     ):
-        patch.setattr(
-            "melodyfw.runs.generating.fit_model", lambda *_: pytest.fail("It was trained.")
-        )
+        patch.setattr("melodyfw.runs.train.fit_model", lambda *_: pytest.fail("It was trained."))
         melodyfw.run(generator=name, **request)
     return str(error.value)
 
@@ -163,14 +161,14 @@ def test_one_command_compares_them_all(cli):
         "r",
     )
     names = sorted(TABLE.keys() - {"markov"})
-    assert melodyfw.open_run("r").entrants == names
+    assert melodyfw.open_run("r").own_labels == names
     page = (melodyfw.open_run("r").folder / "report.html").read_text("utf-8")
     assert all(f"<h3>{name}</h3>" in page for name in names)
 
 
 def test_all_means_all_that_can(caplog):
     run = melodyfw.run(generator="all", constraint="max-leap=5", count=2, bars=2)
-    assert run.entrants == sorted(TABLE.keys() - {"markov", "hmm", "hmm-gp"})
+    assert run.own_labels == sorted(TABLE.keys() - {"markov", "hmm", "hmm-gp"})
     assert "Left out hmm: it cannot take the constraint max-leap." in caplog.text
     assert melodyfw.run(run.folder / "experiment.toml").melodies("phrased") == run.melodies(
         "phrased"

@@ -108,7 +108,7 @@ FAULTS = [
     ("token-round-trip", Tokeniser("it", "A test.", loses="", codec=type("C", (Separate,), {"pitches": lambda s, tokens, _: tokens["pitch"] + 1})), "undo encode"),
     ("one-by-one", criterion(lambda melodies, _: melodies.lengths / melodies.lengths.max()), "others in its batch"),
     ("short-melodies", criterion(lambda melodies, _: [1 / len(one.notes) for one in melodies]), "Give NaN"),
-    ("finding", criterion(lambda *_: Finding(random.random()), per="set"), "contest.seed"),
+    ("finding", criterion(lambda *_: Finding(random.random()), per="set"), "comparison.seed"),
     ("blame", criterion(len, blame=lambda *_: Blame(np.arange(3), "")), "for each note"),
     ("file-round-trip", Format("it", "A test.", suffixes=(".it",), write=lambda *_: b"", read=lambda *_: []), "read back"),
     ("run-untouched", Report("it", "A test.", write=lambda run, _: (run.folder / "scores.csv").write_text("")), "own files"),

@@ -195,4 +195,4 @@ def test_a_write_that_fails_harms_nothing_and_can_be_resumed(cli):
         Path(file).write_bytes(kept)
     resumed = melodyfw.resume("b")
     assert results("b") == results("a") and Path("b/report.html").exists()
-    assert resumed.manifest["sets"] == melodyfw.open_run("a").manifest["sets"]
+    assert resumed.manifest.sets == melodyfw.open_run("a").manifest.sets

@@ -9,6 +9,7 @@ from scipy import stats
 
 import melodyfw
 from melodyfw import Report, UserError, hookimpl
+from melodyfw.runs import Explainer
 
 FILE = """
 generator = ["markov", "random"]
@@ -35,7 +36,7 @@ def rows(path):
 
 
 def test_one_table_and_one_report_with_the_seed_as_unit(sweep, browser):
-    assert len(sweep.manifest["cells"]) == 3 * 2 * (2 + 1)  # random has no order
+    assert len(sweep.manifest.cells) == 3 * 2 * (2 + 1)  # random has no order
     table = rows("s/scores.csv")
     assert len(table) == 18 * 30 and {row["corpus"] for row in table} == {"minuet", "'=tunes.txt"}
     means = {}
@@ -107,17 +108,15 @@ def test_generators_share_defaults_and_a_seed_trains_afresh():
         set={"modal-tree": {"instances": 300}},
     )
     runs = [sweep.run(row) for row in sweep.rows]
-    assert {(run.manifest["corpus"]["name"], run.manifest["request"]["bars"]) for run in runs} == {
-        ("folk", 8)
-    }
-    first, second = (melodyfw.Hindsight(run).describe("modal-tree") for run in runs[2:])
+    assert {(run.manifest.corpus.name, run.manifest.request.bars) for run in runs} == {("folk", 8)}
+    first, second = (Explainer(run).describe("modal-tree") for run in runs[2:])
     assert first != second
 
 
 def test_tunes_in_memory_can_be_swept():
     tunes = melodyfw.read("folk")
     sweep = melodyfw.run(sweep={"corpus": [tunes[:5], tunes]}, count=2, jobs=2)
-    assert [sweep.run(row).manifest["corpus"]["tunes"] for row in sweep.rows] == [5, 22]
+    assert [sweep.run(row).manifest.corpus.tunes for row in sweep.rows] == [5, 22]
 
 
 def test_a_generator_keeps_its_own_tokeniser():
@@ -129,7 +128,10 @@ def test_a_generator_keeps_its_own_tokeniser():
         count=2,
     )
     used = [
-        (row.settings.get("tokeniser"), sweep.run(row).manifest["sets"][row.generator]["tokeniser"])
+        (
+            row.settings.get("tokeniser"),
+            sweep.run(row).manifest.sets[row.generator].origin.tokeniser,
+        )
         for row in sweep.rows
     ]
     assert used[::2] == [(None, "joint"), ("degrees", "degrees"), ("intervals", "intervals")]

@@ -10,9 +10,9 @@ from scipy.stats import chisquare
 import melodyfw
 from melodyfw import QUARTER, Key, Melody, Meter, Request, UserError, parse_notes, pitch_name
 from melodyfw.request import MaxCopy
+from melodyfw.runs.generate import request_for
 from melodyfw.runs.keywords import setup_of
 from melodyfw.runs.request import make_request
-from melodyfw.runs.sampling import request_for
 from melodyfw_constrained.decoding.solution import Problem, Solution
 from tests.constrained import oracle
 

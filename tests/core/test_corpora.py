@@ -52,8 +52,8 @@ def test_filters():
 def test_a_folder_named_like_a_built_in_corpus_is_the_users():
     Path("minuet").mkdir()
     Path("minuet/a.txt").write_text("C4:1 D4:1 E4:1")
-    assert melodyfw.run(corpus="minuet").manifest["corpus"]["notes"] == 3
-    assert melodyfw.run().manifest["corpus"]["notes"] == 126
+    assert melodyfw.run(corpus="minuet").manifest.corpus.notes == 3
+    assert melodyfw.run().manifest.corpus.notes == 126
 
 
 def test_the_cache_goes_by_content_and_options(monkeypatch):

@@ -61,9 +61,9 @@ def test_flags_beat_the_file_and_paths_are_relative_to_it():
         set = {low = {order = 0}, high = {order = 3, tokeniser = "joint"}}
     """
     run = run_file(text, bars=2, enable="motif", set={"high": {"order": 1}})
-    sets = run.manifest["sets"]
-    assert [sets[label]["options"]["order"] for label in run.labels] == [0, 1]
-    assert sets["high"]["tokeniser"] == "joint"
+    sets = run.manifest.sets
+    assert [sets[label].origin.options["order"] for label in run.labels] == [0, 1]
+    assert sets["high"].origin.tokeniser == "joint"
     assert {tune.end for tune in run.melodies("low")} == {8 * melodyfw.QUARTER}
     assert "motif" in run.scores["low"]
 

@@ -102,7 +102,7 @@ def test_sets_with_one_name_go_by_their_folders():
 def test_a_corpus_never_takes_in_earlier_runs():
     Path("tune.txt").write_text("C4:1 D4:1 E4:1 C4:1")
     melodyfw.run(corpus=".")
-    assert melodyfw.run(corpus=".").manifest["corpus"]["tunes"] == 1
+    assert melodyfw.run(corpus=".").manifest.corpus.tunes == 1
 
 
 def test_stored_data_is_checked():

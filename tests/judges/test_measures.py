@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import melodyfw
-from melodyfw import QUARTER, Contest, Melodies, Melody, parse_notes
+from melodyfw import QUARTER, Melodies, Melody, parse_notes
 from melodyfw.music.families import families
-from melodyfw.plugins.judging import Excerpts
+from melodyfw.plugins import Excerpts, SetComparison
 from melodyfw_judges.copies import CopyIndex
 from melodyfw_judges.distances import kl, overlap
 from tests.judges.conftest import made_up
@@ -60,7 +60,7 @@ def test_muspy_metrics_by_hand():
 def test_kl_grows_and_overlap_shrinks_as_a_set_is_shifted():
     real, ours = Excerpts(made_up(80, 0), np.arange(80)), made_up(80, 1)
     shifted = [evolve(ours, onsets=ours.onsets * n, pitches=ours.pitches + n - 1) for n in (1, 2)]
-    same, moved = (Contest(Excerpts(one, np.arange(80)), real, 0) for one in shifted)
+    same, moved = (SetComparison(Excerpts(one, np.arange(80)), real, 0) for one in shifted)
     assert kl(same, None).value < 0.1 < 1 < kl(moved, None).value
     assert overlap(same, None).value > 0.85 > overlap(moved, None).value
 

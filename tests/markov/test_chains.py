@@ -93,8 +93,8 @@ def test_seeded_output_is_that_of_the_first_release(order, tokeniser):
 def test_restarts_are_counted():
     run = melodyfw.run(generator="markov1", corpus=tune([60, 62, 64]), count=50, save=0)
     dead_ends = sum(melody.pitches[:-1].count(64) for melody in run.melodies("markov1"))
-    assert run.manifest["sets"]["markov1"]["tallies"]["restarts"] == dead_ends > 0
-    assert melodyfw.run().manifest["sets"]["markov2"]["tallies"]["restarts"] == 0
+    assert run.manifest.sets["markov1"].tallies["restarts"] == dead_ends > 0
+    assert melodyfw.run().manifest.sets["markov2"].tallies["restarts"] == 0
 
 
 def test_the_baseline_is_even_over_distinct_values():

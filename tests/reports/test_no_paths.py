@@ -47,7 +47,7 @@ def test_a_model_names_its_tunes_but_not_their_folder(books):
     assert books[0].parent / model.corpus[1].source == Path(melodyfw.read(books[0])[1].source)
     asked = {"corpus": books[0], "count": 20, "seed": 1, "enable": ["copied", "copying"]}
     saved = melodyfw.run(model="model.npz", **asked)
-    assert saved.manifest["sets"] == melodyfw.run(**asked).manifest["sets"]
+    assert saved.manifest.sets == melodyfw.run(**asked).manifest.sets
 
 
 def test_pages_and_surveys_hold_no_paths_and_the_run_can_be_repeated(books):

@@ -54,7 +54,7 @@ def test_real_tunes_are_cut_to_the_same_length(run):
 def test_real_tunes_are_held_out_ones_where_there_are_any():
     run = melodyfw.run(corpus="folk", held_out=0.4, bars=2, count=5)
     survey = api.create(run, real=True, count=2)
-    learnt = melodyfw.load_model(run.folder / "models" / f"{run.entrants[0]}.npz")
+    learnt = melodyfw.load_model(run.folder / "models" / f"{run.own_labels[0]}.npz")
     real = [item for item in survey.items if item.set in survey.human]
     assert len(real) == 2
     assert all(learnt.split.held[item.number - 1] for item in real)

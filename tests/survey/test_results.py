@@ -260,6 +260,6 @@ def test_real_tunes_are_called_real_tunes(cli):
         assert (
             api.analyse(survey, ratings="sheet.csv", report=False).findings.contrasts == contrasts
         )
-        Path("sheet.csv").write_text(export.replace(run.entrants[0], name), "utf-8")
+        Path("sheet.csv").write_text(export.replace(run.own_labels[0], name), "utf-8")
         with pytest.raises(UserError, match="another survey's"):
             api.analyse(survey, ratings="sheet.csv")

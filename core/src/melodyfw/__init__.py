@@ -35,7 +35,7 @@ from melodyfw.models import GIVEN, Prediction, Reason
 from melodyfw.music.bars import Bar, bars_of, cut_at, places_in_bar, whereabouts, with_bars
 from melodyfw.music.batch import Melodies
 from melodyfw.music.chords import NO_CHORD, Chord, Progression, chord_name, name_chord, parse_chord
-from melodyfw.music.excerpts import endings, first_downbeats
+from melodyfw.music.excerpts import first_downbeats
 from melodyfw.music.families import families
 from melodyfw.music.key import Key
 from melodyfw.music.keyfinding import estimate_keys
@@ -50,7 +50,7 @@ from melodyfw.music.transposition import transpose
 from melodyfw.music.trie import SYMBOLS, Trie
 from melodyfw.music.voicing import voiced_chords
 from melodyfw.plugins.hooks import hookimpl
-from melodyfw.plugins.judging import Blame, Contest, Finding, Reference
+from melodyfw.plugins.judging import Blame, Finding, Reference
 from melodyfw.plugins.options import option, structure
 from melodyfw.plugins.protocols import (
     Codec,
@@ -89,16 +89,14 @@ from melodyfw.request import (
 )
 from melodyfw.request.events import REST, Events
 from melodyfw.request.words import CONSTRAINTS
-from melodyfw.runs.explanation import Explanation, Hindsight
-from melodyfw.runs.holdout import real_tunes
+from melodyfw.runs.explanation import Explanation
+from melodyfw.runs.manifest import Measure
 from melodyfw.runs.model import Model
 from melodyfw.runs.model_storage import load_model
 from melodyfw.runs.moments import Moments
-from melodyfw.runs.stored import Measure, Run, open_run
-from melodyfw.runs.summary import finding_text, run_facts, run_notes
+from melodyfw.runs.stored import Run, open_run
+from melodyfw.runs.sweep import Sweep, open_sweep
 from melodyfw.scaffold import new_plugin
-from melodyfw.sweeps.stored import Condition, Sweep, open_sweep
-from melodyfw.sweeps.tables import sweep_tables
 from melodyfw.workers.progress import Progress
 
 __all__ = [
@@ -115,10 +113,8 @@ __all__ = [
     "ChordTones",
     "Codec",
     "Command",
-    "Condition",
     "Constraint",
     "ConstraintType",
-    "Contest",
     "Contour",
     "Corpus",
     "Criterion",
@@ -134,7 +130,6 @@ __all__ = [
     "Format",
     "Generator",
     "Header",
-    "Hindsight",
     "Ints",
     "Key",
     "KeyChange",
@@ -187,7 +182,6 @@ __all__ = [
     "csv_text",
     "cut_at",
     "encode",
-    "endings",
     "estimate_keys",
     "every",
     "excerpt",
@@ -195,7 +189,6 @@ __all__ = [
     "facts",
     "families",
     "fifths_of",
-    "finding_text",
     "first_downbeats",
     "format_notes",
     "generate",
@@ -231,19 +224,15 @@ __all__ = [
     "ranks",
     "read",
     "read_toml",
-    "real_tunes",
     "replace_text",
     "report",
     "resume",
     "retimed_melodies",
     "run",
-    "run_facts",
-    "run_notes",
     "score",
     "spell",
     "spelling_of",
     "structure",
-    "sweep_tables",
     "table",
     "text_cell",
     "tone_masks",

@@ -17,7 +17,7 @@ from melodyfw.files.shell import command_line
 from melodyfw.plugins.registry import Registry
 from melodyfw.plugins.specs import Report
 from melodyfw.runs.stored import Run
-from melodyfw.sweeps.stored import Sweep
+from melodyfw.runs.sweep import Sweep
 
 app = typer.Typer(
     help="Generate melodies, and judge them honestly.",
@@ -253,24 +253,28 @@ def _show(run: Run | Sweep) -> None:
         if shown is not None:
             console.print()
             console.print(plain(shown) if isinstance(shown, str) else shown)
+    _say("")
     if isinstance(run, Sweep):
-        _say(
-            f"\nEvery score is in {run.folder / 'scores.csv'}, and each run in "
-            f"{run.folder / 'cells'}"
-        )
-        several = len(run.conditions) > 1
+        locations = run.locations()
+        can_compare = len(run.conditions) > 1
     else:
-        _say(f"\nThe run is in {run.folder}")
-        saved, several = run.manifest["saved"], len(run.entrants) > 1
-        partly = any(
-            run.manifest["sets"][label]["count"] > saved["count"] for label in run.entrants
-        )
-        for name in saved["formats"] if saved["count"] else ():
-            which = (
-                f"The first {saved['count']:,} melodies of each set" if partly else "Its melodies"
-            )
-            _say(f"{which} are in {run.folder / name}")
-    if several and run.measures and not run.reports:
+        locations = _locations(run)
+        can_compare = len(run.own_labels) > 1
+    for line in locations:
+        _say(line)
+    if can_compare and run.measures and not run.reports:
         for name in Registry().defaults(Report):
             command = command_line(["melodyfw", "report", run.folder, "--report", name])
             _say(f"To see whether the differences are real: {command}")
+
+
+def _locations(run: Run) -> list[str]:
+    lines = [f"The run is in {run.folder}"]
+    saved = run.manifest.saved
+    if not saved.count:
+        return lines
+    if any(run.manifest.sets[label].count > saved.count for label in run.own_labels):
+        which = f"The first {saved.count:,} melodies of each set"
+    else:
+        which = "Its melodies"
+    return lines + [f"{which} are in {run.folder / name}" for name in saved.formats]

@@ -45,7 +45,8 @@ def _about(entry: Installed) -> dict[str, Any]:
     spec = entry.spec
     about = {"name": spec.name, "summary": spec.summary, **entry._asdict()}
     del about["spec"]
-    about |= {field: getattr(spec, field) for field in _TOLD if hasattr(spec, field)}
+    fields = attrs.asdict(spec, recurse=False)
+    about |= {name: fields[name] for name in _TOLD if name in fields}
     if isinstance(spec, Format):
         about |= {"reads": bool(spec.read), "writes": bool(spec.write)}
     options = {

@@ -58,3 +58,18 @@ def melodyfw_corpora() -> Iterable[specs.Corpus]:
 @hookspec
 def melodyfw_commands() -> Iterable[specs.Command]:
     """More commands for `melodyfw`."""
+
+
+@hookspec
+def melodyfw_baselines() -> Iterable[specs.Baseline]:
+    """Ways to cut, from held-out tunes, real excerpts to compare a run's sets with."""
+
+
+@hookspec
+def melodyfw_sweepers() -> Iterable[specs.Sweeper]:
+    """Ways to run an experiment under several values of its settings."""
+
+
+@hookspec
+def melodyfw_schedulers() -> Iterable[specs.Scheduler]:
+    """Ways to do a run's work on a cluster."""

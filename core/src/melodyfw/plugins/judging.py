@@ -8,6 +8,9 @@ from attrs import field, frozen
 from melodyfw.music.batch import Melodies
 from melodyfw.music.ragged import Array, Ints
 
+MOST_JUDGED = 1000
+"""A criterion that judges a whole set is given its first so many melodies."""
+
 
 class Reference(NamedTuple):
     """What a criterion is calibrated on."""
@@ -23,16 +26,19 @@ class Reference(NamedTuple):
 
 
 class Excerpts(NamedTuple):
+    """One side of a `SetComparison`."""
+
     melodies: Melodies
     families: Ints
     """Excerpts of one tune, or of near-duplicates, share a number."""
 
 
-class Contest(NamedTuple):
+class SetComparison(NamedTuple):
     """A set of melodies, and held-out real tunes cut to the same length."""
 
     ours: Excerpts
     real: Excerpts | None
+    """None if there are too few, or the plugin melodyfw-judges is not there to cut them."""
     seed: int
     given: int = 0
     """Opening notes of each of ours that are a primer's."""

@@ -13,20 +13,25 @@ import pluggy
 from melodyfw.errors import UserError, unknown
 from melodyfw.plugins import hooks
 from melodyfw.plugins.failures import advice_on, reason_for
-from melodyfw.plugins.specs import KINDS, Spec
+from melodyfw.plugins.specs import KINDS, Service, Spec
 
 S = TypeVar("S", bound=Spec)
+V = TypeVar("V", bound=Service)
 
 CORE = "melodyfw-core"
 
 
 class Installed(NamedTuple):
+    """A spec, and the distribution that it came in."""
+
     spec: Spec
     distribution: str
     version: str
 
 
 class Broken(NamedTuple):
+    """An entry point that failed to load."""
+
     name: str
     distribution: str
     reason: str
@@ -77,12 +82,16 @@ def _check_built_for_this_core(requirements: Iterable[str]) -> None:
 @cache
 def _discovered(search_path: tuple[str, ...]) -> tuple[list[Installed], list[Broken], list[object]]:
     """Once for a process, as it takes longer than many a job."""
-    found, broken, modules, packages = [], [], [], cache(lambda distribution: distribution.metadata)
+    found = []
+    broken = []
+    modules = []
+    metadata_of = cache(lambda distribution: distribution.metadata)
     for point in entry_points(group="melodyfw"):
-        package = packages(point.dist)
+        package = metadata_of(point.dist)
         try:
             _check_built_for_this_core(package.get_all("Requires-Dist", ()))
-            found += _specs(module := point.load(), package["Name"], package["Version"])
+            module = point.load()
+            found += _specs(module, package["Name"], package["Version"])
             modules.append(module)
         except (Exception, SystemExit) as error:
             broken.append(Broken(point.name, package["Name"], reason_for(error), advice_on(error)))
@@ -104,31 +113,57 @@ class Registry:
             self._by_name[entry.spec.name].append(entry)
 
     def installed(self) -> list[Installed]:
+        """Every spec, in order of name."""
         return [entry for name in sorted(self._by_name) for entry in self._by_name[name]]
 
     def all(self, kind: type[S]) -> list[S]:
+        """Every spec of a kind."""
         return [entry.spec for entry in self.installed() if isinstance(entry.spec, kind)]
 
     def defaults(self, kind: type[Spec]) -> tuple[str, ...]:
+        """The names of those that are used when an experiment names none of the kind."""
         return tuple(spec.name for spec in self.all(kind) if spec.default)
+
+    def preferred(self, kind: type[V]) -> V | None:
+        """The service of a kind that is installed, if any is. Of several, it is the default."""
+        return max(self.all(kind), key=lambda spec: spec.default, default=None)
+
+    def provider(self, kind: type[V], feature: str) -> V:
+        """The same, for a feature that cannot do without. The error says what to install."""
+        spec = self.preferred(kind)
+        if spec:
+            return spec
+        need = f"{feature} needs the plugin {kind.distribution}"
+        for broken in self.broken:
+            if broken.distribution == kind.distribution:
+                problem = f"{need}, which failed to load ({broken.reason}). {broken.advice}"
+                raise UserError(problem.rstrip())
+        folder = kind.distribution.removeprefix("melodyfw-")
+        raise UserError(f"{need}. To install it, in a clone: pip install ./plugins/{folder}")
 
     def clash(self, name: str) -> str | None:
         """Why `name` cannot be used, if two plugins claim it."""
-        if len(claims := self._by_name.get(name, [])) < 2:
+        claims = self._by_name.get(name, [])
+        if len(claims) < 2:
             return None
         owners = " and ".join(entry.distribution for entry in claims)
         return f"The name {name!r} is claimed by {owners}. Uninstall one of them."
 
     def get(self, kind: type[S], name: str) -> S:
-        if clash := self.clash(name):
+        """The spec of that name. The error for any other says what was meant, or what is broken."""
+        clash = self.clash(name)
+        if clash:
             raise UserError(clash)
-        word = getattr(kind, "kind", "plugin")
+        word = kind.kind
         for spec, _, _ in self._by_name.get(name, []):
             if isinstance(spec, kind):
                 return spec
+            problem = f"{name!r} is no {word}: it is listed under {spec.kind}."
+            if isinstance(spec, Service):
+                raise UserError(problem)
             flag = {"criterion": "enable", "command": ""}.get(spec.kind, spec.kind)
             use = f"--{flag} {name}" if flag else f"melodyfw {name}"
-            raise UserError(f"{name!r} is no {word}: it is listed under {spec.kind}. Use {use}.")
+            raise UserError(f"{problem} Use {use}.")
         message = str(unknown(word, name, [spec.name for spec in self.all(kind)]))
         for broken in self.broken:
             failure = f"{broken.name!r} of {broken.distribution} failed to load ({broken.reason})."
@@ -145,4 +180,5 @@ class Registry:
 
 
 def specs_of(plugin: object) -> list[Spec]:
+    """What the hooks of one module or object give."""
     return [entry.spec for entry in _specs(plugin, "", "")]

@@ -32,7 +32,7 @@ def _one_of(*values: object) -> Callable[[Any, Any, object], None]:
 class Spec:
     """Names share one space, whatever the kind, so that `--set NAME.OPTION` is never in doubt."""
 
-    kind: ClassVar[str]
+    kind: ClassVar[str] = "plugin"
     name: str
     summary: str
     options: type = field(default=NoOptions, kw_only=True)
@@ -119,9 +119,10 @@ class Tokeniser(Spec):
 class Criterion(Spec):
     """`measure(melodies, options)` gives a number for each melody, NaN where it is undefined.
 
-    One that is `per` set has `measure(contest, options)`, which gives a `Finding`. If there is a
-    `calibrate(reference, options)`, it runs once, and the attrs object that it returns takes the
-    place of the options. `blame(melodies, options)` gives the `Blame` of a batch of one.
+    One that is `per` set has `measure(comparison, options)`, which takes a
+    `melodyfw.plugins.SetComparison` and gives a `Finding`. If there is a `calibrate(reference,
+    options)`, it runs once, and the attrs object that it returns takes the place of the options.
+    `blame(melodies, options)` gives the `Blame` of a batch of one.
     """
 
     kind = "criterion"
@@ -205,6 +206,49 @@ class Command(Spec):
     function: Code
 
 
+@frozen
+class Service(Spec):
+    """A part of a run that core leaves to a plugin. The one that is installed serves."""
+
+    distribution: ClassVar[str]
+    """The one of ours that offers it."""
+
+
+@frozen(kw_only=True)
+class Baseline(Service):
+    """`prepare(plan)` gives the `melodyfw.runs.RealTunes` of a run that has tunes held out."""
+
+    kind = "baseline"
+    distribution = "melodyfw-judges"
+    prepare: Code
+
+
+@frozen(kw_only=True)
+class Sweeper(Service):
+    """`run(setup, excused, resumed)` and `open(folder, plugins)` each give a finished `Sweep`.
+
+    `run` takes an experiment that sweeps some settings, the names that may have options without
+    being part of it, and the folder to go on in if it is resumed.
+    """
+
+    kind = "sweeper"
+    distribution = "melodyfw-sweeps"
+    run: Code
+    open: Code
+
+
+@frozen(kw_only=True)
+class Scheduler(Service):
+    """`connect(address, versions)` gives a context manager for a `melodyfw.workers.Cluster`.
+
+    `versions` are those of the distributions that its workers must have.
+    """
+
+    kind = "scheduler"
+    distribution = "melodyfw-sweeps"
+    connect: Code
+
+
 KINDS: dict[str, type[Spec]] = {
     "generators": Generator,
     "decoders": Decoder,
@@ -216,4 +260,7 @@ KINDS: dict[str, type[Spec]] = {
     "formats": Format,
     "corpora": Corpus,
     "commands": Command,
+    "baselines": Baseline,
+    "sweepers": Sweeper,
+    "schedulers": Scheduler,
 }

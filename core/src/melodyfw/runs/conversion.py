@@ -32,7 +32,8 @@ def target_format(setup: Setup, target: Path) -> tuple[Format, Any]:
             raise UserError(
                 f"{target.suffix} files are only read. Write {spec.suffixes[0]} instead."
             )
-    if not (names := setup.experiment.format or by_suffix[:1]):
+    names = setup.experiment.format or by_suffix[:1]
+    if not names:
         known = " ".join(spec.suffixes[0] for spec in writers)
         raise UserError(f"End {target} in one of {known}, or for a folder give --format.")
     if len(names) > 1 or (by_suffix and names[0] not in by_suffix):

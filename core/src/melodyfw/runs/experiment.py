@@ -28,7 +28,7 @@ _SWEPT = (
 
 @frozen(kw_only=True)
 class Experiment:
-    """None stands for a default that depends on the plugins or the corpus."""
+    """What to run. None stands for a default that depends on the plugins or the corpus."""
 
     generator: Names = option((), "A generator, all, or LABEL=GENERATOR to run one twice.")
     model: Names = option((), "A file from `melodyfw train`, or LABEL=FILE.")
@@ -56,7 +56,7 @@ class Experiment:
     format: Names | None = option(None, "How to save melodies (midi).")
     save: int | Literal["all"] = option(100, "Files to save of each set: a number, or all.", 0)
     seed: int | None = option(None, "Makes the run repeatable (a new one).", 0, 2**63 - 1)
-    fit_seed: int | None = option(None, "Seeds any chance in training (0).", 0, 2**63 - 1)
+    fit_seed: int | None = option(None, "Seeds any randomness in training (0).", 0, 2**63 - 1)
     scheduler: str | None = option(None, "The address of a Dask cluster to work on.")
     jobs: int | None = option(None, "Processes (one; every core for long work).", 1, 1024)
     out: str | None = option(None, "The run's folder (a new one under runs/).")
@@ -76,90 +76,121 @@ class Experiment:
                 raise unknown("setting to sweep", name, (*_SWEPT, "NAME.OPTION"))
             if not values:
                 raise UserError(f"The sweep has no values for {name}.")
-        if both := sorted(self.sweep.keys() & self._fixed()):
-            raise UserError(f"{both[0]} is both set and swept. Keep one.")
+        set_and_swept = self.sweep.keys() & self._fixed()
+        if set_and_swept:
+            raise UserError(f"{min(set_and_swept)} is both set and swept. Keep one.")
         if {"length", "bars"} <= self.sweep.keys():
             raise UserError("Sweep a length in notes or in bars, not both.")
         if self.length and self.bars:
             raise UserError("Give a length in notes or in bars, not both.")
-        if both := sorted({*self.enable} & {*self.disable}):
-            raise UserError(f"{both[0]} is both enabled and disabled. Choose one.")
+        on_and_off = {*self.enable} & {*self.disable}
+        if on_and_off:
+            raise UserError(f"{min(on_and_off)} is both enabled and disabled. Choose one.")
 
     def _fixed(self) -> frozenset[str]:
         """What cannot be swept too. Constraints can, as the swept ones join the others."""
-        names = {name for name in _SWEPT if getattr(self, name) not in (None, ())} - {"constraint"}
-        options = {f"{name}.{key}" for name, values in self.set.items() for key in values}
-        return frozenset(
-            [*names, *options, *(("length", "bars") if self.length or self.bars else ())]
-        )
+        names = [
+            name
+            for name in _SWEPT
+            if name != "constraint" and getattr(self, name) not in (None, ())
+        ]
+        if self.length or self.bars:
+            names += ["length", "bars"]
+        for plugin, options in self.set.items():
+            names += [f"{plugin}.{key}" for key in options]
+        return frozenset(names)
 
     def overridden(self, settings: Mapping[str, Any]) -> "Experiment":
         """Later settings win, over their opposites too. Options merge one by one."""
         given = {name: value for name, value in settings.items() if value is not None}
         later = _experiment(given)
-        changes = {(name := key.replace("-", "_")): getattr(later, name) for key in given}
-        if later.length or later.bars:
-            changes |= {"length": later.length, "bars": later.bars}
-        for one, other in (("enable", "disable"), ("disable", "enable")):
-            kept = [name for name in getattr(self, one) if name not in getattr(later, other)]
-            changes[one] = tuple(dict.fromkeys([*kept, *getattr(later, one)]))
-        replaced = {*map(constraint_name, later.constraint)}
+        names = [key.replace("-", "_") for key in given]
+        for pair in (("length", "bars"), ("jobs", "scheduler")):
+            if any(getattr(later, name) for name in pair):
+                names += pair
+        changes = {name: getattr(later, name) for name in names}
+
+        changes["enable"] = _switched(self.enable, on=later.enable, off=later.disable)
+        changes["disable"] = _switched(self.disable, on=later.disable, off=later.enable)
+        replaced = {constraint_name(text) for text in later.constraint}
         kept = [text for text in self.constraint if constraint_name(text) not in replaced]
         changes["constraint"] = (*kept, *later.constraint)
-        options = {name: dict(values) for name, values in self.set.items()}
-        for values in options.values() if later.tokeniser else ():
-            values.pop("tokeniser", None)
-        for name, values in later.set.items():
-            options.setdefault(name, {}).update(values)
-        if later.jobs or later.scheduler:
-            changes |= {"jobs": later.jobs, "scheduler": later.scheduler}
-        for name, _, key in (text.partition(".") for text in later.sweep):
-            if key:
-                options.get(name, {}).pop(key, None)
-            elif name != "constraint":
-                names = ("length", "bars") if name in ("length", "bars") else (name,)
-                changes |= {one: getattr(Experiment(), one) for one in names}
-        swept = {name: values for name, values in self.sweep.items() if name not in later._fixed()}
-        changes["set"], changes["sweep"] = options, swept | later.sweep
+        changes["set"] = self._merged_options(later)
+
+        # Fixing a setting ends its sweep, and sweeping one unsets it.
+        fixed = later._fixed()
+        still_swept = {name: values for name, values in self.sweep.items() if name not in fixed}
+        changes["sweep"] = still_swept | later.sweep
+        for name in later.sweep:
+            if name in ("length", "bars"):
+                changes |= {"length": None, "bars": None}
+            elif "." not in name and name != "constraint":
+                changes[name] = getattr(Experiment(), name)
         return evolve(self, **changes)
+
+    def _merged_options(self, later: "Experiment") -> dict[str, dict[str, Any]]:
+        options = {plugin: dict(values) for plugin, values in self.set.items()}
+        if later.tokeniser:
+            for values in options.values():
+                values.pop("tokeniser", None)
+        for plugin, values in later.set.items():
+            options.setdefault(plugin, {}).update(values)
+        for name in later.sweep:
+            plugin, _, key = name.partition(".")
+            options.get(plugin, {}).pop(key, None)
+        return options
 
     def with_paths(self, tunes: Callable[[str], str], primer: Callable[[str], str]) -> "Experiment":
         """With each source of a corpus, and each primer, rewritten."""
-
-        def each(change: Callable[[str], str], value: Any) -> Any:
-            if isinstance(value, list | tuple):
-                return tuple(each(change, one) for one in value)
-            return (
-                change(os.fspath(value))
-                if value and isinstance(value, str | os.PathLike)
-                else value
-            )
-
-        changes = {"corpus": tunes, "primer": primer}
-        swept = {
-            name: each(changes[name], self.sweep[name]) for name in self.sweep if name in changes
-        }
-        fixed = {name: each(change, getattr(self, name)) for name, change in changes.items()}
-        return evolve(self, **fixed, sweep=self.sweep | swept)
+        changes = {}
+        swept = dict(self.sweep)
+        for name, rewrite in (("corpus", tunes), ("primer", primer)):
+            changes[name] = _rewritten(getattr(self, name), rewrite)
+            if name in swept:
+                swept[name] = _rewritten(swept[name], rewrite)
+        return evolve(self, **changes, sweep=swept)
 
     def to_toml(self) -> str:
+        """As an experiment file, which leaves out whatever is unset."""
         import tomli_w
 
         settings = attrs.asdict(self, recurse=False)
-        kept = {k: v for k, v in settings.items() if v not in (None, (), {})}
-        kept |= {name: () for name in ("evaluator", "format") if settings[name] == ()}
+        kept = {name: value for name, value in settings.items() if value not in (None, (), {})}
+        for name in ("evaluator", "format"):  # for which none is not the default
+            if settings[name] == ():
+                kept[name] = ()
         return tomli_w.dumps(kept)
 
 
+def _switched(earlier: Names, on: Names, off: Names) -> Names:
+    kept = [name for name in earlier if name not in off]
+    return tuple(dict.fromkeys([*kept, *on]))
+
+
+def _rewritten(value: Any, rewrite: Callable[[str], str]) -> Any:
+    """A path, or lists of paths to any depth, with each one rewritten."""
+    if isinstance(value, list | tuple):
+        return tuple(_rewritten(one, rewrite) for one in value)
+    if value and isinstance(value, str | os.PathLike):
+        return rewrite(os.fspath(value))
+    return value
+
+
 def _experiment(settings: Mapping[str, Any]) -> Experiment:
-    """Constraints may come as a table, in which a list gives several pins."""
-    if isinstance(table := settings.get("constraint"), Mapping):
-        lists = {name: v if isinstance(v, list | tuple) else [v] for name, v in table.items()}
-        texts = [f"{name}={value}" for name, values in lists.items() for value in values]
-        settings = {**settings, "constraint": texts}
-    if isinstance(table := settings.get("sweep"), Mapping):
-        settings = {**settings, "sweep": dict(_factors(table))}
+    settings = dict(settings)
+    if isinstance(settings.get("constraint"), Mapping):
+        settings["constraint"] = list(_constraint_texts(settings["constraint"]))
+    if isinstance(settings.get("sweep"), Mapping):
+        settings["sweep"] = dict(_factors(settings["sweep"]))
     return structure(Experiment, settings)
+
+
+def _constraint_texts(table: Mapping[str, Any]) -> Iterator[str]:
+    """Constraints may come as a table, in which a list gives several pins."""
+    for name, given in table.items():
+        values = given if isinstance(given, list | tuple) else [given]
+        for value in values:
+            yield f"{name}={value}"
 
 
 def _factors(table: Mapping[str, Any], owner: str = "") -> Iterator[tuple[str, Any]]:
@@ -168,34 +199,37 @@ def _factors(table: Mapping[str, Any], owner: str = "") -> Iterator[tuple[str, A
         name = f"{owner}{key}".removeprefix("set.")
         if isinstance(values, Mapping):
             yield from _factors(values, f"{name}.")
-        else:
-            listed = (
-                np.asarray(values).tolist() if isinstance(values, range | np.ndarray) else values
-            )
-            yield name if "." in name else name.replace("-", "_"), listed
+            continue
+        if isinstance(values, range | np.ndarray):
+            values = np.asarray(values).tolist()
+        if "." not in name:
+            name = name.replace("-", "_")
+        yield name, values
 
 
 def read_experiment(path: Path) -> Experiment:
-    """Paths in the file are relative to its folder."""
+    """Reads an experiment file. Paths in it are relative to its folder."""
     with at(path):
         experiment = _experiment(read_toml(path))
+    folder = path.parent
 
-    def beside(source: str) -> str:
-        if exists(path.parent / source):
-            return str(path.parent / source)
-        return str(Path(glob.escape(str(path.parent)), source)) if is_glob(source) else source
+    def file_beside(text: str) -> str:
+        return str(folder / text) if exists(folder / text) else text
 
-    def labelled(source: str) -> str:
-        label, rest = split_label(source)
-        return f"{label}={beside(rest)}" if label else beside(source)
+    def source_beside(source: str) -> str:
+        if is_glob(source) and not exists(folder / source):
+            return str(Path(glob.escape(str(folder)), source))
+        return file_beside(source)
+
+    def labelled_beside(text: str) -> str:
+        label, source = split_label(text)
+        return f"{label}={source_beside(source)}" if label else source_beside(source)
 
     return evolve(
-        experiment.with_paths(
-            beside, lambda text: str(path.parent / text) if exists(path.parent / text) else text
-        ),
-        model=tuple(map(labelled, experiment.model)),
-        score=tuple(map(labelled, experiment.score)),
-        out=experiment.out and str(path.parent / Path(experiment.out).expanduser()),
+        experiment.with_paths(source_beside, file_beside),
+        model=tuple(map(labelled_beside, experiment.model)),
+        score=tuple(map(labelled_beside, experiment.score)),
+        out=experiment.out and str(folder / Path(experiment.out).expanduser()),
     )
 
 

@@ -1,6 +1,6 @@
 """Goes back to a stored run: why each note was written, and what it cost."""
 
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -18,18 +18,18 @@ from melodyfw.plugins.judging import Blame, Reference
 from melodyfw.plugins.protocols import Describes, Explains
 from melodyfw.plugins.specs import Criterion
 from melodyfw.request import Request
-from melodyfw.runs.experiment import read_experiment
-from melodyfw.runs.holdout import Split
+from melodyfw.runs.criteria import ConfiguredCriterion, Scorer
 from melodyfw.runs.model import Model
 from melodyfw.runs.model_storage import find_model
 from melodyfw.runs.request import make_request
-from melodyfw.runs.scoring import Gauge, Scorer
-from melodyfw.runs.sets import MelodySet, Sets
+from melodyfw.runs.score import reference_for
 from melodyfw.runs.setup import Setup
 from melodyfw.runs.stored import Run
 
 
 class Explanation(NamedTuple):
+    """Why each note of a melody was written, its scores, and the notes that cost it points."""
+
     melody: Melody
     reasons: list[Reason]
     """One for each note; none if the melody came from outside, or its generator gives none."""
@@ -37,6 +37,7 @@ class Explanation(NamedTuple):
     blames: dict[str, Blame]
 
     def note_names(self) -> list[str]:
+        """Each note as it is typed, such as G4:1."""
         signature = self.melody.key.signature if self.melody.key else 0
         return [
             f"{pitch_name(n.pitch, signature)}:{quarters_text(n.duration)}"
@@ -61,7 +62,7 @@ _found_models: WeakKeyDictionary[Run, dict[str, tuple[Model | None, str]]] = Wea
 """Kept while a run is open, so that several reports refit a model, or warn of it, only once."""
 
 
-class Hindsight:
+class Explainer:
     """A run's criteria and models, set up again as they were, if they are still installed."""
 
     def __init__(self, run: Run) -> None:
@@ -70,7 +71,8 @@ class Hindsight:
 
     @cached_property
     def setup(self) -> Setup:
-        return Setup(read_experiment(self.run.folder / "experiment.toml"), self.run.plugins)
+        """The run's experiment, with the plugins that are installed now."""
+        return Setup(self.run.experiment, self.run.plugins)
 
     def model(self, label: str) -> Model | None:
         """The model that wrote a set. None if it is missing, or the set came from outside."""
@@ -87,51 +89,40 @@ class Hindsight:
         return found[label]
 
     def _request(self, model: Model) -> Request:
-        # Release 0.1.0 did not record it, and counted the bar of a pickup as bar 1.
-        pickup_bar = self.run.manifest["request"].get("pickup_bar", 1)
+        assert self.run.manifest.request
+        pickup_bar = self.run.manifest.request.pickup_bar
         generators = [model.recipe.generator]
         return make_request(self.setup, model.corpus, generators, pickup_bar=pickup_bar)
 
     def _scorer(self, label: str) -> Scorer:
+        installed = {spec.name: spec for spec in self.setup.registry.all(Criterion)}
+        specs = [installed[name] for name in self.run.manifest.criteria if name in installed]
+        criteria = tuple(ConfiguredCriterion(spec, self.setup.options(spec)) for spec in specs)
+        scorer = Scorer(criteria, self.run.manifest.evaluators).per("melody")
+        return scorer.calibrated(cache(partial(self._reference, label)))
+
+    def _reference(self, label: str) -> Reference:
+        """What the run calibrated its criteria on, for this set."""
         run = self.run
-
-        def reference() -> Reference:
-            if (corpus := run.corpus()) is None:
-                return Reference(Melodies.join([run.melodies(one) for one in run.entrants]))
-            split = Split.of(corpus, run.manifest["corpus"]["held_out_share"])
-            each = {
-                one: MelodySet(one, [], about, self.model(one))
-                for one, about in run.manifest["sets"].items()
-            }
-            request = (
-                self._request(model)
-                if (model := self.model(label)) and run.manifest["request"]
-                else None
-            )
-            if run.manifest["request"] and not self.setup.experiment.corpus:  # saved models only
-                split = next((one.model.split for one in each.values() if one.model), split)
-            return (
-                Sets(list(each.values()), corpus, "", {}, split, request)
-                .unseen()
-                .reference(each[label])
-            )
-
-        specs = (spec for spec in self.setup.registry.all(Criterion) if spec.per == "melody")
-        gauges = {
-            s.name: Gauge(s, self.setup.options(s))
-            for s in specs
-            if s.name in run.manifest["criteria"]
-        }
-        kept = tuple(gauges[name] for name in run.manifest["criteria"] if name in gauges)
-        return Scorer(kept, run.manifest["evaluators"], ()).calibrated(cache(reference))
+        corpus = run.corpus()
+        if corpus is None or run.split is None:
+            return Reference(Melodies.join([run.melodies(one) for one in run.own_labels]))
+        if label not in run.own_labels:
+            return Reference(corpus, run.split.training(corpus))
+        model = self.model(label)
+        primer = self._request(model).primer if model else None
+        primer_notes = len(primer.notes) if primer else 0
+        return reference_for(corpus, run.split, run.training_tunes(label), primer_notes)
 
     def measure(self, label: str, melodies: Melodies) -> dict[str, Floats]:
         """Scores other melodies as the run scored this set."""
-        for name in (m.name for m in self.run.measures if m.name not in self.scorer(label).columns):
-            raise UserError(
-                f"This takes the run's criterion {name}, whose plugin is not installed."
-            )
-        return self.scorer(label)(melodies)
+        scorer = self.scorer(label)
+        for measure in self.run.measures:
+            if measure.name not in scorer.columns:
+                raise UserError(
+                    f"This takes the run's criterion {measure.name}, whose plugin is not installed."
+                )
+        return scorer(melodies)
 
     def describe(self, label: str) -> str:
         """The set's model as text, if it can be read."""
@@ -142,13 +133,13 @@ class Hindsight:
         """`number` counts from 1, as scores.csv and the saved files do."""
         melody = self.run.melody(label, number)
         batch = Melodies.of(melody)
-        model = self.model(label) if self.run.manifest["request"] else None
+        model = self.model(label)
         reasons = reasons_for(model, melody, self._request(model)) if model else []
-        blames = {
-            spec.name: spec.load(spec.blame)(batch, settings)
-            for spec, _, settings in self.scorer(label).criteria
-            if spec.blame
-        }
+        blames = {}
+        for criterion in self.scorer(label).criteria:
+            spec = criterion.spec
+            if spec.blame:
+                blames[spec.name] = spec.load(spec.blame)(batch, criterion.settings)
         scores = {
             name: float(column[number - 1]) for name, column in self.run.scores[label].items()
         }

@@ -1,7 +1,6 @@
 """Stores a run's chunks in order, so that the run can go on from any of them."""
 
 import json
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -11,74 +10,91 @@ from melodyfw.errors import UserError
 from melodyfw.files import archive
 from melodyfw.files.chunks import chunk_path
 from melodyfw.files.output import replace_text, write_file
+from melodyfw.runs.manifest import RunManifest
 from melodyfw.runs.moments import Moments
-from melodyfw.runs.work import Result
+from melodyfw.runs.work import ChunkResult
 
 
 class Journal:
-    """A chunk's scores are written last, so if they are whole then it is. What the chunks add up
-    to goes into the manifest's `sets`."""
+    """Writes each chunk's files and its lines of scores.csv, and adds it up in the manifest.
 
-    def __init__(self, folder: Path, sets: dict[str, dict[str, Any]], columns: list[str]) -> None:
-        self.folder, self.sets, self.done = folder, sets, 0
-        self.curves: dict[str, dict[str, Any]] = {label: {} for label in sets}
-        self.table = folder / "scores.csv.partial"
-        if (folder / "scores.csv").exists():  # it was stopped at the very end
-            (folder / "scores.csv").replace(self.table)
-        heading = ",".join(["generator", "melody", *columns]).encode() + b"\n"
-        self.rows = self.table.open("ab")
-        kept = self._recover(len(heading), self.rows.tell())
-        self.rows.truncate(kept if self.done else 0)
-        self.rows.write(b"" if self.done else heading)
+    It begins by counting, in `done`, the chunks that the folder already holds. A chunk's scores are
+    written last, so if they are whole then so is the chunk.
+    """
 
-    def _recover(self, kept: int, written: int) -> int:
-        """Counts the chunks that are there, and gives the bytes that they take in the table."""
-        for label, about in self.sets.items():
-            for number in range(len(about["chunks"])):
-                try:
-                    summary = archive.unpack(
-                        "scores", chunk_path(self.folder, label, number, "scores")
-                    )["summary"]
-                except UserError:
-                    return kept
-                if not archive.is_whole("melodies", chunk_path(self.folder, label, number)):
-                    return kept
-                if kept + summary["bytes"] > written:
-                    return kept
-                kept += summary["bytes"]
+    def __init__(self, folder: Path, manifest: RunManifest) -> None:
+        self.done = 0
+        self._folder = folder
+        self._sets = manifest.sets
+        self._curves: dict[str, dict[str, Any]] = {label: {} for label in manifest.sets}
+        self._draft = folder / "scores.csv.partial"
+        if (folder / "scores.csv").exists():  # the run was stopped at the very end
+            (folder / "scores.csv").replace(self._draft)
+        self._table = self._draft.open("ab")
+
+        columns = ["generator", "melody", *(measure.name for measure in manifest.measures)]
+        heading = ",".join(columns).encode() + b"\n"
+        recovered = self._recover(self._table.tell() - len(heading))
+        if self.done:
+            self._table.truncate(len(heading) + recovered)
+        else:
+            self._table.truncate(0)
+            self._table.write(heading)
+
+    def _recover(self, written: int) -> int:
+        """Counts the chunks that are whole, and gives the bytes that they take in the table."""
+        recovered = 0
+        for label, record in self._sets.items():
+            for number in range(len(record.chunks)):
+                summary = self._stored_summary(label, number)
+                if not summary or recovered + summary["bytes"] > written:
+                    return recovered
+                recovered += summary["bytes"]
                 self._count(label, number, summary)
-        return kept
+        return recovered
 
-    def add(self, result: Result) -> None:
-        label, number, _ = result.place
-        self.rows.write(result.rows)
-        self.rows.flush()
-        write_file(chunk_path(self.folder, label, number), result.melodies)
-        for name, data in result.files.items():
-            write_file(self.folder / name, data)
-        write_file(chunk_path(self.folder, label, number, "scores"), result.scores)
-        self._count(label, number, result.summary)
+    def _stored_summary(self, label: str, number: int) -> dict[str, Any] | None:
+        """None if the chunk is missing or damaged."""
+        try:
+            scores = archive.unpack("scores", chunk_path(self._folder, label, number, "scores"))
+        except UserError:
+            return None
+        is_whole = archive.is_whole("melodies", chunk_path(self._folder, label, number))
+        return dict(scores["summary"]) if is_whole else None
+
+    def add(self, result: ChunkResult) -> None:
+        """Stores the next chunk."""
+        self._table.write(result.rows)
+        self._table.flush()
+        write_file(chunk_path(self._folder, result.label, result.number), result.melodies)
+        for path, data in result.files.items():
+            write_file(self._folder / path, data)
+        write_file(chunk_path(self._folder, result.label, result.number, "scores"), result.scores)
+        self._count(result.label, result.number, result.summary)
 
     def _count(self, label: str, number: int, summary: dict[str, Any]) -> None:
-        about, curves = self.sets[label], self.curves[label]
-        about.setdefault("tallies", Counter()).update(summary["tallies"])
-        moments = about.setdefault("moments", {})
-        for name, more in summary["moments"].items():
-            moments[name] = moments.get(name, Moments()).pooled(Moments(*more))
+        record = self._sets[label]
+        for name, count in summary["tallies"].items():
+            record.tallies[name] = record.tallies.get(name, 0) + count
+        for name, moments in summary["moments"].items():
+            record.moments[name] = record.moments.get(name, Moments()).pooled(Moments(*moments))
+        curves = self._curves[label]
+        share = record.chunks[number] / record.count
         for name, curve in summary["curves"].items():
-            share = about["chunks"][number] / about["count"]
             curves[name] = curves.get(name, 0) + share * np.asarray(curve)
         self.done += 1
 
     def finish(self) -> None:
-        if any(self.curves.values()):
+        """Writes the mean curves, and gives scores.csv its name."""
+        if any(self._curves.values()):
             lists = {
-                label: {name: curve.round(6).tolist() for name, curve in some.items()}
-                for label, some in self.curves.items()
+                label: {name: curve.round(6).tolist() for name, curve in curves.items()}
+                for label, curves in self._curves.items()
             }
-            replace_text(self.folder / "curves.json", json.dumps(lists) + "\n")
+            replace_text(self._folder / "curves.json", json.dumps(lists) + "\n")
         self.close()
-        self.table.replace(self.folder / "scores.csv")
+        self._draft.replace(self._folder / "scores.csv")
 
     def close(self) -> None:
-        self.rows.close()
+        """Closes the table, whether or not it is finished."""
+        self._table.close()

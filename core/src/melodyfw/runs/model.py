@@ -21,10 +21,10 @@ from melodyfw.music.time import Meter
 from melodyfw.plugins.options import settings_of
 from melodyfw.plugins.protocols import Prepares, Remarks, Sampler, Training
 from melodyfw.request import Request
-from melodyfw.runs.holdout import Split
 from melodyfw.runs.model_fields import NotData, put_together, take_apart, why_unfit, with_options
 from melodyfw.runs.recipe import TEMPERATURE, Recipe
-from melodyfw.runs.training import select_tunes
+from melodyfw.runs.selection import select_tunes
+from melodyfw.runs.split import Split
 
 
 @frozen(eq=False)

@@ -9,14 +9,15 @@ from melodyfw.errors import UserError, at, listed
 from melodyfw.files import archive
 from melodyfw.files.chunks import read_manifest
 from melodyfw.files.output import replace_bytes, replace_text
+from melodyfw.music.batch import Melodies
 from melodyfw.music.key import Key
 from melodyfw.music.time import Meter
 from melodyfw.plugins.registry import Registry
 from melodyfw.plugins.specs import Generator
-from melodyfw.runs.holdout import Split
 from melodyfw.runs.model import Model, fit_model
 from melodyfw.runs.model_fields import put_together, why_unfit
 from melodyfw.runs.recipe import Recipe
+from melodyfw.runs.split import Split
 
 _log = logging.getLogger("melodyfw")
 
@@ -120,3 +121,12 @@ def find_model(folder: Path, label: str, registry: Registry) -> tuple[Model | No
 def stored_model(folder: Path, label: str, registry: Registry) -> Model | None:
     """As `find_model`, for a caller to whom the warning is enough."""
     return find_model(folder, label, registry)[0]
+
+
+def stored_corpus(folder: Path, label: str) -> tuple[Melodies, Split] | None:
+    """The corpus and split of a run's model, which take no plugin to read. None if missing."""
+    try:
+        content = archive.unpack("model", _model_path(folder, label))
+    except UserError:
+        return None
+    return content["corpus"], Split(*content["split"])

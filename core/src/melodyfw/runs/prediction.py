@@ -20,9 +20,9 @@ from melodyfw.music.time import COMMON_TIME, QUARTER, Meter
 from melodyfw.music.transposition import transpose
 from melodyfw.plugins.protocols import Predicts, Training
 from melodyfw.runs.capabilities import is_note_model
-from melodyfw.runs.holdout import Split
 from melodyfw.runs.model import fit_model
 from melodyfw.runs.recipe import Recipe
+from melodyfw.runs.split import Split
 from melodyfw.workers.pool import in_order
 
 

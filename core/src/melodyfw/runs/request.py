@@ -25,9 +25,9 @@ from melodyfw.plugins.specs import ConstraintType, Decoder, Generator
 from melodyfw.request import ChordTones, Constraint, Form, Pin, Request, Rewrite, events_of
 from melodyfw.request.form import parse_form
 from melodyfw.request.words import Frame, Reader, constraint_name, mode_of_scale, parse_constraints
-from melodyfw.runs.scoring import named_criterion
+from melodyfw.runs.criteria import named_criterion
+from melodyfw.runs.selection import select_tunes, usual_style
 from melodyfw.runs.setup import Setup
-from melodyfw.runs.training import select_tunes, usual_style
 
 COUNT = 75
 LENGTH = 16

@@ -2,47 +2,45 @@
 
 import hashlib
 import json
-import math
 import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from attrs import field, frozen
+from rich.console import RenderableType
 
 from melodyfw.display import Section, TextTable
 from melodyfw.errors import UserError, at, unknown
 from melodyfw.files import archive
-from melodyfw.files.chunks import check_chunks, chunk_path, read_manifest
+from melodyfw.files.chunks import check_chunks, chunk_path
 from melodyfw.files.output import replace_text
-from melodyfw.files.shell import command_line
 from melodyfw.music.batch import Melodies
 from melodyfw.music.melody import Melody
 from melodyfw.music.ragged import Floats
 from melodyfw.plugins.judging import Finding
-from melodyfw.runs.experiment import safe_label
+from melodyfw.runs.experiment import Experiment, read_experiment, safe_label
+from melodyfw.runs.manifest import Measure, RunManifest, SetRecord, finished_manifest
+from melodyfw.runs.model_storage import stored_corpus
 from melodyfw.runs.moments import Moments
-
-
-class Measure(NamedTuple):
-    """A column of scores: a criterion, or an evaluator's total."""
-
-    name: str
-    better: str
-    is_total: bool
+from melodyfw.runs.split import Split
+from melodyfw.runs.summary import summary
 
 
 def read_stored(path: Path, kind: str) -> Any:
+    """The content of one of a run's files of "melodies" or "scores"."""
     with at(path):
         return archive.unpack(kind, path)
 
 
 @frozen(eq=False)
 class Run:
+    """A finished run: its sets of melodies, their scores, and what made them."""
+
     folder: Path
-    manifest: dict[str, Any] = field(repr=False)
+    manifest: RunManifest = field(repr=False)
     reports: dict[str, Any] = field(factory=dict, repr=False)
     """What each report that was just written has to show."""
     plugins: tuple[object, ...] = field(default=(), repr=False)
@@ -50,78 +48,102 @@ class Run:
 
     @property
     def labels(self) -> list[str]:
-        """The sets of melodies: one for each generator, or for each path that was scored."""
-        return list(self.manifest["sets"])
+        """The sets: one for each generator or each path that was scored, and any real tunes."""
+        return list(self.manifest.sets)
 
     @property
-    def entrants(self) -> list[str]:
+    def own_labels(self) -> list[str]:
         """The labels, less that of the held-out real tunes."""
-        return [label for label, about in self.manifest["sets"].items() if "real" not in about]
-
-    def findings(self, label: str) -> dict[str, Finding]:
-        """What the criteria that judge a whole set said."""
-        found = self.manifest["sets"][label]["findings"]
-        return {
-            name: Finding(**one | {"value": math.nan if one["value"] is None else one["value"]})
-            for name, one in found.items()
-        }
+        return [label for label, record in self.manifest.sets.items() if not record.is_real]
 
     @property
     def measures(self) -> list[Measure]:
-        criteria = self.manifest["criteria"].items()
-        totals = [Measure(name, "higher", True) for name in self.manifest["evaluators"]]
-        return [
-            Measure(name, about["better"], False)
-            for name, about in criteria
-            if about["per"] == "melody"
-        ] + totals
+        """The criteria that score each melody, and then the totals."""
+        return self.manifest.measures
+
+    @cached_property
+    def experiment(self) -> Experiment:
+        """Its settings, with the defaults that it used."""
+        return read_experiment(self.folder / "experiment.toml")
 
     @cached_property
     def scores(self) -> dict[str, dict[str, Floats]]:
         """`scores[label][measure]` has a number for each melody; NaN where it is undefined."""
-        scores = {}
-        for label, about in self.manifest["sets"].items():
-            scores[label], start = {name: np.empty(about["count"]) for name in about["moments"]}, 0
-            for number, count in enumerate(about["chunks"]):
-                chunk = read_stored(chunk_path(self.folder, label, number, "scores"), "scores")
-                for name, column in chunk["scores"].items():
-                    scores[label][name][start : start + count] = column
-                start += count
-        return scores
+        return {label: self._scores_of(label) for label in self.labels}
+
+    def _scores_of(self, label: str) -> dict[str, Floats]:
+        record = self._record(label)
+        columns: dict[str, Floats] = {name: np.empty(record.count) for name in record.moments}
+        start = 0
+        for number, count in enumerate(record.chunks):
+            chunk = read_stored(chunk_path(self.folder, label, number, "scores"), "scores")
+            for name, column in chunk["scores"].items():
+                columns[name][start : start + count] = column
+            start += count
+        return columns
 
     def moments(self, label: str) -> dict[str, Moments]:
-        """Of each measure, without reading the scores."""
-        return {
-            name: Moments(*one) for name, one in self.manifest["sets"][label]["moments"].items()
-        }
+        """The count, mean and spread of each measure, without reading the scores."""
+        return dict(self._record(label).moments)
+
+    def findings(self, label: str) -> dict[str, Finding]:
+        """What the criteria that judge a whole set said."""
+        return dict(self._record(label).findings)
 
     def chunks(self, label: str) -> Iterator[Melodies]:
         """A set's melodies, a few thousand at a time."""
-        if label not in self.labels:
-            raise unknown("set", label, self.labels)
-        for number in range(len(self.manifest["sets"][label]["chunks"])):
+        for number in range(len(self._record(label).chunks)):
             yield read_stored(chunk_path(self.folder, label, number), "melodies")
 
     def melodies(self, label: str) -> Melodies:
+        """All of a set's melodies."""
         return Melodies.join(list(self.chunks(label)))
 
     def melody(self, label: str, number: int) -> Melody:
-        """`number` counts from 1."""
-        if label not in self.labels:
-            raise unknown("set", label, self.labels)
+        """One melody of a set. `number` counts from 1."""
+        record = self._record(label)
         row = number - 1
-        for chunk, count in enumerate(self.manifest["sets"][label]["chunks"]):
+        for chunk, count in enumerate(record.chunks):
             if 0 <= row < count:
                 melodies: Melodies = read_stored(chunk_path(self.folder, label, chunk), "melodies")
                 return melodies[row]
             row -= count
-        raise UserError(
-            f"{label} has melodies 1 to {self.manifest['sets'][label]['count']:,}, not {number}."
-        )
+        raise UserError(f"{label} has melodies 1 to {record.count:,}, not {number}.")
+
+    def _record(self, label: str) -> SetRecord:
+        if label not in self.manifest.sets:
+            raise unknown("set", label, self.labels)
+        return self.manifest.sets[label]
 
     def corpus(self) -> Melodies | None:
-        path = self.folder / "corpus.npz"
-        return read_stored(path, "melodies") if self.manifest["corpus"] else None
+        """The tunes that it learnt from or judged by, held-out ones included."""
+        if not self.manifest.corpus:
+            return None
+        corpus: Melodies = read_stored(self.folder / "corpus.npz", "melodies")
+        return corpus
+
+    def training_tunes(self, label: str) -> Melodies | None:
+        """The tunes that a set's model could learn from. None if the run lacks the model."""
+        stored = stored_corpus(self.folder, label)
+        if not stored:
+            return None
+        corpus, split = stored
+        return split.training(corpus)
+
+    @cached_property
+    def split(self) -> Split | None:
+        """`split.held` marks the tunes of the corpus that none of the run's models learnt."""
+        corpus = self.corpus()
+        if corpus is None or not self.manifest.corpus:
+            return None
+        found = (stored_corpus(self.folder, label) for label in self.own_labels)
+        of_models = [one for one in found if one]
+        if self.manifest.request and not self.experiment.corpus and of_models:
+            # The corpus and its split came with a saved model.
+            split = of_models[0][1]
+        else:
+            split = Split.of(corpus, self.manifest.corpus.held_out_share)
+        return split.unseen_by(corpus, (own.training(tunes) for tunes, own in of_models))
 
     def curves(self, label: str) -> dict[str, list[float]]:
         """What a generator recorded step by step, such as its fitness by generation."""
@@ -183,10 +205,8 @@ class Run:
     def _relative(self, path: Path) -> str:
         return Path(os.path.relpath(path.resolve(), self.folder.resolve())).as_posix()
 
-    def __rich__(self) -> Any:
-        from melodyfw.runs.summary import summary
-
-        return summary(self)
+    def __rich__(self) -> RenderableType:
+        return summary(self.manifest)
 
 
 def _contains(path: Path, text: str) -> bool:
@@ -197,30 +217,14 @@ def _digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
-def to_resume(folder: str | os.PathLike[str]) -> str:
-    return f"To go on: {command_line(['melodyfw', 'resume', os.fspath(folder)])}"
-
-
-def finished_manifest(folder: str | os.PathLike[str], kind: str) -> dict[str, Any]:
-    manifest = read_manifest(folder)
-    with at(folder):
-        if manifest["status"] != "finished":
-            raise UserError(
-                f"The {manifest['kind']} is {manifest['status']}, not finished. {to_resume(folder)}"
-            )
-        if manifest["kind"] != kind:
-            inside = f" Name one of its runs, in {Path(folder, 'cells')}." * (kind == "run")
-            raise UserError(f"It is a {manifest['kind']}, not a {kind}.{inside}")
-    return manifest
-
-
 def open_run(folder: str | os.PathLike[str], plugins: Iterable[object] = ()) -> Run:
     """A finished run. It is an error if any of its chunks is missing or damaged."""
-    run = open_unchecked(folder, plugins)
-    check_chunks(run.folder, run.manifest)
-    return run
+    data = finished_manifest(folder, "run")
+    check_chunks(Path(folder), data)
+    return Run(Path(folder), RunManifest.from_json(data), plugins=tuple(plugins))
 
 
 def open_unchecked(folder: str | os.PathLike[str], plugins: Iterable[object] = ()) -> Run:
     """A finished run whose chunks were just written, or have been checked already."""
-    return Run(Path(folder), finished_manifest(folder, "run"), plugins=tuple(plugins))
+    manifest = RunManifest.from_json(finished_manifest(folder, "run"))
+    return Run(Path(folder), manifest, plugins=tuple(plugins))

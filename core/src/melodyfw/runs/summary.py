@@ -1,101 +1,136 @@
-"""A run in a few lines and a table."""
+"""A run in a few lines and a table, from its manifest."""
 
-from collections.abc import Iterator
-from typing import Any
+import math
+from collections.abc import Iterator, Sequence
 
-import numpy as np
 from rich.console import Group, RenderableType
 
 from melodyfw.display import facts, plain, table
 from melodyfw.errors import counted
 from melodyfw.files.locations import without_folders
 from melodyfw.plugins.judging import Finding
-from melodyfw.runs.stored import Run
+from melodyfw.runs.manifest import Outside, Real, RequestRecord, RunManifest, SetRecord
 
 _SETS_ACROSS = 4
 
 
-def summary(run: Run) -> RenderableType:
-    parts: list[RenderableType] = [facts(run_facts(run.manifest))]
-    for start in range(0, len(run.labels) if run.manifest["criteria"] else 0, _SETS_ACROSS):
-        labels = run.labels[start : start + _SETS_ACROSS]
-        rows = [
-            [
-                plain(cell, "bold" if is_total else "")
-                for cell in (name, *(run.moments(label)[name] for label in labels))
-            ]
-            for name, _, is_total in run.measures
-        ]
-        for name in run.findings(labels[0]):
-            rows.append(
-                [plain(name), *(plain(finding_text(run.findings(label)[name])) for label in labels)]
-            )
-        parts += ["", table(["mean ± SD", *labels], rows)]
-    if notes := list(run_notes(run)):
+def summary(manifest: RunManifest) -> RenderableType:
+    """What `melodyfw run` prints."""
+    parts: list[RenderableType] = [facts(run_facts(manifest))]
+    labels = list(manifest.sets)
+    if manifest.criteria:
+        for start in range(0, len(labels), _SETS_ACROSS):
+            parts += ["", _score_table(manifest, labels[start : start + _SETS_ACROSS])]
+    notes = list(run_notes(manifest))
+    if notes:
         parts += ["", *map(plain, notes)]
     return Group(*parts)
 
 
-def run_facts(manifest: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    if corpus := manifest["corpus"]:
-        size = f"{counted(corpus['tunes'], 'tune')}, {counted(corpus['notes'], 'note')}"
-        yield "Corpus", f"{without_folders(corpus['name'])}: {size}"
-    if request := manifest["request"]:
-        length = counted(
-            *((request["bars"], "bar") if request["bars"] else (request["length"], "note"))
-        )
-        style = f"{request['key']}, {request['meter']}; seed {request['seed']}"
-        yield "Request", f"{counted(request['count'], 'melody')} of {length} in {style}"
-        if request["chords"]:
-            yield "Chords", request["chords"]
-        if request.get("form"):
-            yield "Form", request["form"]
-        if request["constraints"]:
-            yield "Constraints", "; ".join(request["constraints"])
-    for label, about in manifest["sets"].items():
-        tallies = dict(about["tallies"])
-        notes = tallies.pop("notes") / about["count"]
-        if "real" in about:
-            told = (
-                f"{counted(about['count'], 'excerpt')} of {counted(about['tunes'], 'real tune')} "
-                "that no model saw"
-            )
-        elif "source" in about:
-            told = f"{counted(about['count'], 'melody')}, of {notes:,.0f} notes on average"
-        else:
-            tunes = f"{about['trained_on']:,} of {counted(about['of'], 'tune')}"
-            told = f"trained on {tunes} ({about['selection']})"
-        yield label, told + "".join(f"; {name}: {count:,}" for name, count in tallies.items())
+def _score_table(manifest: RunManifest, labels: Sequence[str]) -> RenderableType:
+    sets = [manifest.sets[label] for label in labels]
+    rows = []
+    for measure in manifest.measures:
+        cells = [measure.name, *(str(one.moments[measure.name]) for one in sets)]
+        rows.append([plain(cell, "bold" if measure.is_total else "") for cell in cells])
+    for name in sets[0].findings:
+        cells = [name, *(finding_text(one.findings[name]) for one in sets)]
+        rows.append([plain(cell) for cell in cells])
+    return table(["mean ± SD", *labels], rows)
+
+
+def run_facts(manifest: RunManifest) -> Iterator[tuple[str, str]]:
+    """Headings with a line each: the corpus, the request, and where each set came from."""
+    corpus = manifest.corpus
+    if corpus:
+        size = f"{counted(corpus.tunes, 'tune')}, {counted(corpus.notes, 'note')}"
+        yield "Corpus", f"{without_folders(corpus.name)}: {size}"
+    if manifest.request:
+        yield from _request_facts(manifest.request)
+    for label, record in manifest.sets.items():
+        tallies = [f"{name}: {n:,}" for name, n in record.tallies.items() if name != "notes"]
+        yield label, "; ".join([_origin_text(record), *tallies])
+
+
+def _request_facts(request: RequestRecord) -> Iterator[tuple[str, str]]:
+    length = (
+        counted(request.length, "note") if request.length else counted(request.bars or 0, "bar")
+    )
+    style = f"{request.key}, {request.meter}; seed {request.seed}"
+    yield "Request", f"{counted(request.count, 'melody')} of {length} in {style}"
+    if request.chords:
+        yield "Chords", request.chords
+    if request.form:
+        yield "Form", request.form
+    if request.constraints:
+        yield "Constraints", "; ".join(request.constraints)
+
+
+def _origin_text(record: SetRecord) -> str:
+    origin = record.origin
+    if isinstance(origin, Real):
+        tunes = counted(origin.tunes, "real tune")
+        return f"{counted(record.count, 'excerpt')} of {tunes} that no model saw"
+    if isinstance(origin, Outside):
+        notes = record.tallies["notes"] / record.count
+        return f"{counted(record.count, 'melody')}, of {notes:,.0f} notes on average"
+    return f"trained on {origin.trained_on:,} of {counted(origin.of, 'tune')} ({origin.selection})"
 
 
 def finding_text(finding: Finding) -> str:
-    interval = " [{:.2f}, {:.2f}]".format(*finding.interval) if finding.interval else ""
-    return f"{finding.value:.3f}{interval}" if np.isfinite(finding.value) else "undefined"
+    """Its value, with its interval if it has one."""
+    if not math.isfinite(finding.value):
+        return "undefined"
+    if not finding.interval:
+        return f"{finding.value:.3f}"
+    low, high = finding.interval
+    return f"{finding.value:.3f} [{low:.2f}, {high:.2f}]"
 
 
-def run_notes(run: Run) -> Iterator[str]:
-    for name, weights in run.manifest["evaluators"].items():
-        weights = {part: weight for part, weight in weights.items() if weight}
-        even = len(set(weights.values())) == 1
-        parts = [part if even else f"{part} ×{weight:g}" for part, weight in weights.items()]
-        yield f"{name} is the {'' if even else 'weighted '}mean of {', '.join(parts)}."
-    used = [
-        f"{name}.{key} = {value}"
-        for name, about in run.manifest["criteria"].items()
-        for key, value in about["calibration"].items()
+def run_notes(manifest: RunManifest) -> Iterator[str]:
+    """Sentences on how the scores were reached, on those that are missing, and on the findings."""
+    for name, weights in manifest.evaluators.items():
+        yield _total_note(name, {part: weight for part, weight in weights.items() if weight})
+    calibrated = [
+        f"{name}.{setting} = {value}"
+        for name, criterion in manifest.criteria.items()
+        for setting, value in criterion.calibration.items()
     ]
-    if used:
-        origin = "corpus" if run.manifest["corpus"] else "melodies"
-        yield f"Set from the {origin}: {', '.join(used)}."
-    for label, about in run.manifest["sets"].items():
-        missing = {name: about["count"] - one.n for name, one in run.moments(label).items()}
-        if any(missing.values()):
-            counts = ", ".join(f"{name} for {count:,}" for name, count in missing.items() if count)
-            yield f"Undefined in {label}, and left out: {counts}."
-    for reason in dict.fromkeys(run.manifest["unavailable"].values()):
-        names = [name for name, why in run.manifest["unavailable"].items() if why == reason]
+    if calibrated:
+        source = "corpus" if manifest.corpus else "melodies"
+        yield f"Set from the {source}: {', '.join(calibrated)}."
+    yield from _missing_notes(manifest)
+    yield from _finding_notes(manifest)
+
+
+def _total_note(name: str, weights: dict[str, float]) -> str:
+    if len(set(weights.values())) == 1:
+        return f"{name} is the mean of {', '.join(weights)}."
+    parts = [f"{part} ×{weight:g}" for part, weight in weights.items()]
+    return f"{name} is the weighted mean of {', '.join(parts)}."
+
+
+def _missing_notes(manifest: RunManifest) -> Iterator[str]:
+    for label, record in manifest.sets.items():
+        missing = [
+            f"{name} for {record.count - moments.n:,}"
+            for name, moments in record.moments.items()
+            if moments.n < record.count
+        ]
+        if missing:
+            yield f"Undefined in {label}, and left out: {', '.join(missing)}."
+    for reason in dict.fromkeys(manifest.unavailable.values()):
+        names = [name for name, why in manifest.unavailable.items() if why == reason]
         yield f"Cannot give {', '.join(names)}: {reason}."
-    for label in run.entrants:
-        for name, finding in run.findings(label).items():
-            if remarks := [*([f"It {finding.fault}."] if finding.fault else []), *finding.remarks]:
+
+
+def _finding_notes(manifest: RunManifest) -> Iterator[str]:
+    for label, record in manifest.sets.items():
+        if record.is_real:
+            continue
+        for name, finding in record.findings.items():
+            remarks = list(finding.remarks)
+            if finding.fault:
+                remarks.insert(0, f"It {finding.fault}.")
+            if remarks:
                 yield "\n  ".join([f"{label}, {name}:", *remarks])

@@ -23,7 +23,7 @@ from melodyfw.plugins.specs import Generator
 from melodyfw.runs.capabilities import is_note_model
 from melodyfw.runs.explanation import reasons_for
 from melodyfw.runs.model_storage import load_model
-from melodyfw.runs.training import select_tunes
+from melodyfw.runs.selection import select_tunes
 from melodyfw.testing.trial import Trial, folk, require
 
 # For each constraint, settings that a generator would not meet by luck. They are in G major.

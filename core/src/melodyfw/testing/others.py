@@ -13,13 +13,13 @@ from melodyfw.music.batch import Melodies
 from melodyfw.music.key import Key
 from melodyfw.music.melody import Melody
 from melodyfw.music.time import COMMON_TIME
-from melodyfw.plugins.judging import Contest, Excerpts, Finding, Reference
+from melodyfw.plugins.judging import Excerpts, Finding, Reference, SetComparison
 from melodyfw.plugins.protocols import File
 from melodyfw.plugins.registry import Registry
 from melodyfw.plugins.specs import RESERVED, Criterion, Tokeniser
 from melodyfw.request.words import CONSTRAINTS
-from melodyfw.runs.scoring import Gauge
-from melodyfw.runs.training import select_tunes
+from melodyfw.runs.criteria import ConfiguredCriterion
+from melodyfw.runs.selection import select_tunes
 from melodyfw.testing.trial import Trial, folk, require
 
 _PARTS = ("length", "bars", "primer", "chords", "form", *CONSTRAINTS)
@@ -35,6 +35,9 @@ _CODE = (
     "write_many",
     "write_sweep",
     "function",
+    "run",
+    "open",
+    "connect",
 )
 _TUNE = "G4:1 A4:0.5 B4:0.5 D5:2 C5:1 R:1 B4:1.5 A4:0.5 G4:4"
 
@@ -102,15 +105,17 @@ def token_round_trip(trial: Trial) -> None:
     )
 
 
-def _gauge(trial: Trial) -> Gauge:
-    return Gauge(trial.spec, trial.spec.options()).calibrated(
+def _configured(trial: Trial) -> ConfiguredCriterion:
+    return ConfiguredCriterion(trial.spec, trial.spec.options()).calibrated(
         lambda: Reference(folk(), folk()[::2])
     )
 
 
 def one_by_one(trial: Trial) -> None:
-    gauge, before = _gauge(trial), folk().digest()
-    together, apart = gauge(folk()), [gauge(folk()[row : row + 1])[0] for row in range(len(folk()))]
+    criterion = _configured(trial)
+    before = folk().digest()
+    together = criterion(folk())
+    apart = [criterion(folk()[row : row + 1])[0] for row in range(len(folk()))]
     require(folk().digest() == before, "It changed the melodies. Work on a copy.")
     require(np.isfinite(together).any(), "It is undefined for every one of the folk tunes.")
     require(
@@ -124,7 +129,7 @@ def short_melodies(trial: Trial) -> None:
     short = [Melody([], key="G", meter="4/4"), parse_notes("G4:1", key="G", meter="4/4")]
     advice = "Give NaN where there is nothing to measure."
     try:
-        scores = _gauge(trial)(Melodies.of([*short, folk()[0], *short]))
+        scores = _configured(trial)(Melodies.of([*short, folk()[0], *short]))
     except (ArithmeticError, LookupError, ValueError) as error:
         raise AssertionError(
             f"It failed on a melody of no notes or one ({error!r}). {advice}"
@@ -139,20 +144,22 @@ def short_melodies(trial: Trial) -> None:
 
 def finding(trial: Trial) -> None:
     ours, real = (Excerpts(folk()[side::2], np.arange(len(folk()) // 2)) for side in (0, 1))
-    measure, settings = trial.spec.load(trial.spec.measure), _gauge(trial).settings
+    measure, settings = trial.spec.load(trial.spec.measure), _configured(trial).settings
     first, again, alone = (
-        measure(Contest(ours, theirs, 1), settings) for theirs in (real, real, None)
+        measure(SetComparison(ours, theirs, 1), settings) for theirs in (real, real, None)
     )
     require(
         isinstance(first, Finding) and isinstance(alone, Finding),
         "It must give a Finding, with the value NaN if it needs real tunes and has none.",
     )
-    require(repr(first) == repr(again), "It gave two answers. Seed any chance with contest.seed.")
+    require(
+        repr(first) == repr(again), "It gave two answers. Seed any randomness with comparison.seed."
+    )
 
 
 def blame(trial: Trial) -> None:
     tune = folk()[:1]
-    notes, why = trial.spec.load(trial.spec.blame)(tune, _gauge(trial).settings)
+    notes, why = trial.spec.load(trial.spec.blame)(tune, _configured(trial).settings)
     require(
         np.shape(notes) == tune.pitches.shape
         and np.asarray(notes).dtype == bool

@@ -12,19 +12,27 @@ from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import Protocol, TypeAlias, TypeVar
 
 from melodyfw.errors import UserError
 from melodyfw.scratch import remove_abandoned, scratch_folder
-from melodyfw.workers.cluster import Cluster
 from melodyfw.workers.progress import Progress
 
 T = TypeVar("T")
+
+
+class Cluster(Protocol):
+    """Workers on other machines, which a `Scheduler` has connected to."""
+
+    def results(self, tasks: Sequence[Callable[[], T]]) -> Generator[T, None, None]:
+        """Each task's result, in order."""
+
 
 Jobs: TypeAlias = int | Cluster | None
 """So many processes, or a cluster. With None, every core joins in once the work looks long."""
 
 _WORTH_WORKERS = 1.5  # seconds of work left, against about 0.4 to start the processes
+_ENOUGH_TO_FORECAST = 0.15  # seconds of work done
 _ATTEMPTS = 3
 
 
@@ -34,7 +42,10 @@ def in_order(
     """Each task's result. `sizes` are their shares of the work, for forecasts and progress."""
     sizes = sizes or [1] * len(tasks)
     progress = Progress(doing, sum(sizes))
-    results = jobs.results(tasks) if isinstance(jobs, Cluster) else _here(tasks, jobs, progress)
+    if jobs is None or isinstance(jobs, int):
+        results = _here(tasks, jobs, progress)
+    else:
+        results = jobs.results(tasks)
     with closing(progress), closing(results):
         for size, result in zip(sizes, results, strict=True):
             yield result
@@ -45,10 +56,12 @@ def _here(
     tasks: Sequence[Callable[[], T]], jobs: int | None, progress: Progress
 ) -> Generator[T, None, None]:
     _keep_freed_memory()
-    done, failures = 0, 0
+    done = 0
+    failures = 0
     while done < len(tasks):
-        long = time.monotonic() - progress.began > 0.15 and progress.seconds_left() > _WORTH_WORKERS
-        if not failures and (len(tasks) - done == 1 or not (jobs > 1 if jobs else long)):
+        wants_processes = jobs > 1 if jobs else _looks_long(progress)
+        is_last = len(tasks) - done == 1
+        if not failures and (is_last or not wants_processes):
             yield tasks[done]()
             done += 1
             continue
@@ -56,12 +69,19 @@ def _here(
             with closing(_on_processes(tasks[done:], jobs)) as results:
                 for result in results:
                     yield result
-                    done, failures = done + 1, 0
+                    done += 1
+                    failures = 0
         except BrokenExecutor:  # a worker was killed, and its tasks give the same again
-            if (failures := failures + 1) == _ATTEMPTS:
+            failures += 1
+            if failures == _ATTEMPTS:
                 raise UserError(
                     "A worker keeps dying, perhaps for lack of memory. Try --jobs 1."
                 ) from None
+
+
+def _looks_long(progress: Progress) -> bool:
+    can_forecast = time.monotonic() - progress.began > _ENOUGH_TO_FORECAST
+    return can_forecast and progress.seconds_left() > _WORTH_WORKERS
 
 
 def _on_processes(tasks: Sequence[Callable[[], T]], jobs: int | None) -> Generator[T, None, None]:

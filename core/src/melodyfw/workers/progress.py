@@ -9,6 +9,10 @@ from contextvars import ContextVar
 
 _hushed = ContextVar("hushed", default=False)
 
+# Seconds before the first line, and between lines.
+_WAITS_ON_A_TERMINAL = (0.5, 0.2)
+_WAITS_IN_A_LOG = (2.0, 10.0)
+
 
 @contextmanager
 def hushed() -> Iterator[None]:
@@ -24,22 +28,31 @@ class Progress:
     """One line on standard error: redrawn on a terminal, now and then in a log, never if quick."""
 
     def __init__(self, doing: str, total: int) -> None:
-        self.doing, self.total, self.done = doing, max(total, 1), 0
-        self.live, self.drawn = sys.stderr.isatty(), False
+        self.doing = doing
+        self.total = max(total, 1)
+        self.done = 0
         self.began = time.monotonic()
-        self.due = math.inf if _hushed.get() else self.began + (0.5 if self.live else 2)
+        self._on_terminal = sys.stderr.isatty()
+        self._drawn = False
+        first_wait, self._interval = _WAITS_ON_A_TERMINAL if self._on_terminal else _WAITS_IN_A_LOG
+        self._due = math.inf if _hushed.get() else self.began + first_wait
 
     def seconds_left(self) -> float:
+        """A forecast from the pace so far."""
         return (time.monotonic() - self.began) * (self.total - self.done) / max(self.done, 1)
 
     def advance(self, size: int = 1) -> None:
+        """Counts so much more of the total as done."""
         self.done += size
-        if (now := time.monotonic()) >= self.due and self.done < self.total:
+        now = time.monotonic()
+        if now >= self._due and self.done < self.total:
             line = f"{self.doing}: {self.done / self.total:.0%}, {self.seconds_left():.0f} s left"
-            sys.stderr.write(f"\r{line}\x1b[K" if self.live else f"{line}\n")
+            sys.stderr.write(f"\r{line}\x1b[K" if self._on_terminal else f"{line}\n")
             sys.stderr.flush()
-            self.due, self.drawn = now + (0.2 if self.live else 10), True
+            self._due = now + self._interval
+            self._drawn = True
 
     def close(self) -> None:
-        if self.live and self.drawn:
+        """Clears the line."""
+        if self._on_terminal and self._drawn:
             sys.stderr.write("\r\x1b[K")

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.distance import cdist, pdist
 
-from melodyfw import QUARTER, Array, Contest, Finding, Floats, Melodies, Ragged
+from melodyfw import QUARTER, Array, Finding, Floats, Melodies, Ragged
+from melodyfw.plugins import SetComparison
 from melodyfw_judges import metrics
 
 _MOST, _GRID = 300, 1000
@@ -44,12 +45,12 @@ def _density(distances: Floats, low: float, high: float) -> Floats:
     return np.asarray(smooth / smooth.sum())
 
 
-def _compare(contest: Contest, statistic: Callable[[Floats, Floats], float]) -> Finding:
+def _compare(comparison: SetComparison, statistic: Callable[[Floats, Floats], float]) -> Finding:
     """The mean over features. One that is the same in every melody is left out."""
-    if not contest.real or not len(contest.ours.melodies):
+    if not comparison.real or not len(comparison.ours.melodies):
         return Finding(np.nan)
-    ours, values = _features(contest.ours.melodies[:_MOST]), {}
-    for name, real in _features(contest.real.melodies[:_MOST]).items():
+    ours, values = _features(comparison.ours.melodies[:_MOST]), {}
+    for name, real in _features(comparison.real.melodies[:_MOST]).items():
         within, between = pdist(real), cdist(ours[name], real).ravel()
         if top := max(within.max(), between.max()):
             values[name] = statistic(
@@ -59,9 +60,9 @@ def _compare(contest: Contest, statistic: Callable[[Floats, Floats], float]) -> 
     return Finding(float(np.mean(list(values.values()) or np.nan)), rows=rows)
 
 
-def overlap(contest: Contest, options: object) -> Finding:
-    return _compare(contest, lambda p, q: float(np.minimum(p, q).sum()))
+def overlap(comparison: SetComparison, options: object) -> Finding:
+    return _compare(comparison, lambda p, q: float(np.minimum(p, q).sum()))
 
 
-def kl(contest: Contest, options: object) -> Finding:
-    return _compare(contest, lambda p, q: float(p @ np.log(p / q)))
+def kl(comparison: SetComparison, options: object) -> Finding:
+    return _compare(comparison, lambda p, q: float(p @ np.log(p / q)))

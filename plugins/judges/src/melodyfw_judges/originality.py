@@ -5,7 +5,6 @@ from attrs import field, frozen
 
 from melodyfw import (
     Blame,
-    Contest,
     Criterion,
     Evaluator,
     Finding,
@@ -15,10 +14,14 @@ from melodyfw import (
     hookimpl,
     whereabouts,
 )
+from melodyfw.plugins import SetComparison
 from melodyfw_judges.copies import Copies, CopyIndex
 
 _FIGURE = 5  # intervals
-_TOO_MANY, _TOO_ALIKE = 0.15, 0.5
+_USUAL_QUANTILE = 0.95
+_SHORTEST_LIMIT = 12  # notes
+_TOO_MANY = 0.15
+_TOO_ALIKE = 0.5
 
 
 @frozen
@@ -35,84 +38,76 @@ class Indexed:
 
 
 def _after(melodies: Melodies, given: int) -> Melodies:
-    return (
-        melodies.keep_notes(melodies.by_melody(melodies.pitches).places() >= given)
-        if given
-        else melodies
-    )
+    if not given:
+        return melodies
+    return melodies.keep_notes(melodies.by_melody(melodies.pitches).places() >= given)
 
 
 def calibrate(reference: Reference, options: object) -> Indexed:
+    """Indexes the tunes that the melodies may have copied."""
     index = CopyIndex.of(reference.training or reference.corpus)
     return Indexed(index, CopyIndex.of(reference.kept) if reference.kept else index, reference)
 
 
 def copied(melodies: Melodies, settings: Indexed) -> Floats:
+    """The notes in each melody's longest run of a training tune's intervals."""
     return settings.longest(melodies).notes.astype(float)
 
 
 def blame(melodies: Melodies, settings: Indexed) -> Blame:
+    """The notes of that run."""
     notes, start, source = (int(column[0]) for column in settings.longest(melodies))
-    places, (tune, bar) = (
-        np.arange(len(melodies.pitches)),
-        whereabouts(settings.index.corpus, source),
-    )
-    return Blame(
-        (places >= start) & (places < start + notes), f"the intervals of {tune}, from bar {bar}"
-    )
+    places = np.arange(len(melodies.pitches))
+    is_copied = (places >= start) & (places < start + notes)
+    tune, bar = whereabouts(settings.index.corpus, source)
+    return Blame(is_copied, f"the intervals of {tune}, from bar {bar}")
 
 
-def copying(contest: Contest, settings: Indexed) -> Finding:
-    """The share of melodies that copy more than 95% of unseen real tunes do by chance.
+def copying(comparison: SetComparison, settings: Indexed) -> Finding:
+    """The share of melodies whose longest copy is above a limit.
 
-    Without unseen tunes, the limit is half of the melody, and at least 12 notes.
+    The limit is the 95th percentile of the same measure for held-out real tunes. Without those, it
+    is half of the melody, and at least 12 notes.
     """
-    index, melodies = settings.index, contest.ours.melodies
-    copies, rows = settings.longest(melodies), []
+    melodies = comparison.ours.melodies
+    copies = settings.longest(melodies)
+    rows = []
     for number, (notes, start, source) in enumerate(np.transpose(copies).tolist(), 1):
-        tune, bar = whereabouts(index.corpus, source)
+        tune, bar = whereabouts(settings.index.corpus, source)
         rows.append(
             {"melody": number, "notes": notes, "from_note": start + 1, "source": tune, "bar": bar}
         )
     longest = "The longest copy is in melody {melody}: {notes} notes of {source}, from bar {bar}."
     remarks = [longest.format(**rows[int(copies.notes.argmax())])]
-    lengths = melodies.lengths - contest.given
-    limit = np.maximum(lengths // 2, 12)
-    if contest.real:
-        limit[:] = usual = np.quantile(
-            settings.baseline.longest(contest.real.melodies).notes, 0.95, method="higher"
-        )
+    lengths = melodies.lengths - comparison.given
+    limit = np.maximum(lengths // 2, _SHORTEST_LIMIT)
+    if comparison.real:
+        of_real_tunes = settings.baseline.longest(comparison.real.melodies).notes
+        usual = np.quantile(of_real_tunes, _USUAL_QUANTILE, method="higher")
+        limit[:] = usual
         remarks.append(
             f"Unseen real tunes share up to {usual} notes with training, in 95% of cases."
         )
-    if not (telling := lengths > limit).any():
-        return Finding(
-            np.nan,
-            None,
-            [*remarks, "The melodies are too short to tell a copy from chance."],
-            None,
-            rows,
-        )
-    share = float((copies.notes > limit)[telling].mean())
-    return Finding(
-        share, None, remarks, "copies its training tunes" if share > _TOO_MANY else None, rows
-    )
+    is_long_enough = lengths > limit
+    if not is_long_enough.any():
+        remarks.append("The melodies are too short to tell a copy from chance.")
+        return Finding(np.nan, remarks=remarks, rows=rows)
+    share = float((copies.notes > limit)[is_long_enough].mean())
+    fault = "copies its training tunes" if share > _TOO_MANY else None
+    return Finding(share, remarks=remarks, fault=fault, rows=rows)
 
 
-def diversity(contest: Contest, options: object) -> Finding:
+def diversity(comparison: SetComparison, options: object) -> Finding:
     """The share of a melody's six-note figures, in any key, that another of the set lacks."""
-    steps, count = (
-        _after(contest.ours.melodies, contest.given).intervals(),
-        len(contest.ours.melodies),
-    )
+    count = len(comparison.ours.melodies)
+    steps = _after(comparison.ours.melodies, comparison.given).intervals()
     ends, figures, _ = steps.ngrams(_FIGURE)
     if count < 2 or not len(ends):
         return Finding(np.nan)
     holders = np.bincount(np.unique(figures * count + steps.rows()[ends]) // count)
     value = float(1 - holders @ (holders - 1) / (holders.sum() * (count - 1)))
-    return Finding(
-        value, fault="writes much the same melody every time" if value < _TOO_ALIKE else None
-    )
+    fault = "writes much the same melody every time" if value < _TOO_ALIKE else None
+    return Finding(value, fault=fault)
 
 
 @hookimpl

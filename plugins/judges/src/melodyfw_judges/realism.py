@@ -1,6 +1,18 @@
-"""Can a classifier tell these melodies from real tunes?"""
+"""Real tunes to compare a set with, and whether a classifier can tell the two apart."""
 
 from melodyfw import Criterion, Evaluator, hookimpl
+from melodyfw.plugins import Baseline
+
+
+@hookimpl
+def melodyfw_baselines() -> list[Baseline]:
+    return [
+        Baseline(
+            "real-excerpts",
+            "Cuts held-out tunes to the length of a run's melodies, as the set held-out.",
+            prepare="melodyfw_judges.held_out:HeldOutTunes",
+        )
+    ]
 
 
 @hookimpl

@@ -89,10 +89,10 @@ def compare(run: Run, alpha: float) -> Comparison:
             tally = Tally.of(scores[label][name])
             if tally.n:
                 tallies[label] = tally
-        entrants = [tallies[label] for label in run.entrants if label in tallies]
-        if len(entrants) > 1:
-            h, p = kruskal_wallis(entrants)
-            omnibus.append(Omnibus(name, h, len(entrants) - 1, p))
+        compared = [tallies[label] for label in run.own_labels if label in tallies]
+        if len(compared) > 1:
+            h, p = kruskal_wallis(compared)
+            omnibus.append(Omnibus(name, h, len(compared) - 1, p))
         family = total_pairs if is_total else criterion_pairs
         for one, other in combinations(tallies, 2):
             family.append(_pair(name, one, other, tallies, alpha))

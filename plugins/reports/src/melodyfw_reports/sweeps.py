@@ -1,19 +1,19 @@
 """A sweep's statistics: conditions that differ in one thing, compared by Welch's t."""
 
+from __future__ import annotations
+
 import json
 import math
 from collections.abc import Iterator
 from itertools import combinations
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from scipy.special import stdtr, stdtrit
 
 from melodyfw import (
-    Condition,
     Measure,
     Moments,
     Section,
-    Sweep,
     TextTable,
     csv_text,
     listed,
@@ -23,7 +23,11 @@ from melodyfw_reports import StatsOptions
 from melodyfw_reports.rank_tests import holm, p_text
 from melodyfw_reports.verdict import headline_measures
 
-_MOST_ROWS, _MOST_SENTENCES = 200, 8
+if TYPE_CHECKING:  # reports on runs work without that plugin
+    from melodyfw_sweeps.sweep import Condition, StoredSweep
+
+_MOST_ROWS = 200
+_MOST_SENTENCES = 8
 _UNLIKE = ("corpus", "only", "length", "bars", "meter", "key")
 
 
@@ -51,7 +55,7 @@ class Contrast(NamedTuple):
     p_holm: float = 1
 
 
-def estimates(sweep: Sweep, alpha: float) -> Iterator[Estimate]:
+def estimates(sweep: StoredSweep, alpha: float) -> Iterator[Estimate]:
     for measure in sweep.measures:
         for condition in sweep.conditions:
             if (found := condition.moments.get(measure.name)) and found.n:
@@ -76,7 +80,7 @@ def welch(first: Moments, second: Moments, alpha: float) -> tuple[float, float, 
     )
 
 
-def _neighbours(sweep: Sweep) -> Iterator[tuple[str, Condition, Condition, str]]:
+def _neighbours(sweep: StoredSweep) -> Iterator[tuple[str, Condition, Condition, str]]:
     """Pairs with one difference. An option that only one of two generators has is no second one.
 
     A change in the scoring alone is no difference between melodies.
@@ -93,7 +97,7 @@ def _neighbours(sweep: Sweep) -> Iterator[tuple[str, Condition, Condition, str]]
             yield differing[0], one, other, ", ".join(words)
 
 
-def contrasts(sweep: Sweep, alpha: float) -> list[Contrast]:
+def contrasts(sweep: StoredSweep, alpha: float) -> list[Contrast]:
     """The criteria are one Holm family, and the totals another."""
     families, pairs = [list[Contrast](), list[Contrast]()], list(_neighbours(sweep))
     for name, better, is_total in sweep.measures:
@@ -134,7 +138,7 @@ def _named(row: Contrast, between: str = "vs") -> str:
     return f"{row.factor} " * (row.factor != "generator") + f"{row.first} {between} {row.second}"
 
 
-def _faults(sweep: Sweep) -> Iterator[str]:
+def _faults(sweep: StoredSweep) -> Iterator[str]:
     """No score makes up for being unlike real tunes, or for copying them."""
     for condition in (one for one in sweep.conditions if not one.real):
         found = [
@@ -151,7 +155,9 @@ def _faults(sweep: Sweep) -> Iterator[str]:
             yield f"{condition.label} falls short: it {' and '.join(faults)}."
 
 
-def _verdict(sweep: Sweep, measure: Measure, rows: list[Contrast], alpha: float) -> Iterator[str]:
+def _verdict(
+    sweep: StoredSweep, measure: Measure, rows: list[Contrast], alpha: float
+) -> Iterator[str]:
     tested = [row for row in rows if row.measure == measure.name]
     clear = sorted(
         (row for row in tested if row.p_holm < alpha), key=lambda row: -abs(row.difference)
@@ -166,7 +172,7 @@ def _verdict(sweep: Sweep, measure: Measure, rows: list[Contrast], alpha: float)
 
 
 def analysis(
-    sweep: Sweep, alpha: float, whole: bool = False
+    sweep: StoredSweep, alpha: float, whole: bool = False
 ) -> tuple[Section, list[Estimate], list[Contrast]]:
     """Only the `whole` has a table for every criterion."""
     rows, headline = contrasts(sweep, alpha), headline_measures(sweep)
@@ -184,7 +190,7 @@ def analysis(
             f"Scores shift with {listed(unlike)} even for real tunes, so a gain there is no "
             "better music."
         )
-    lacking = (sweep.run(one.rows[0]).manifest["unavailable"] for one in sweep.conditions)
+    lacking = (sweep.run(one.rows[0]).manifest.unavailable for one in sweep.conditions)
     notes += dict.fromkeys(
         f"Some runs lack {name}: {why}." for one in lacking for name, why in one.items()
     )
@@ -198,7 +204,7 @@ def analysis(
     return section, list(estimates(sweep, alpha)), rows
 
 
-def write(sweep: Sweep, options: StatsOptions) -> Section:
+def write(sweep: StoredSweep, options: StatsOptions) -> Section:
     section, means, rows = analysis(sweep, options.alpha)
     replace_text(sweep.folder / "stats-means.csv", csv_text([Estimate._fields, *means]))
     replace_text(sweep.folder / "stats-pairwise.csv", csv_text([Contrast._fields, *rows]))

@@ -2,7 +2,8 @@
 
 from math import isfinite
 
-from melodyfw import Measure, Run, Sweep, finding_text, listed
+from melodyfw import Measure, Run, Sweep, listed
+from melodyfw.runs import finding_text
 from melodyfw_reports.comparison import Comparison, Pair
 from melodyfw_reports.rank_tests import p_text
 
@@ -19,10 +20,10 @@ def headline_measures(run: Run | Sweep) -> list[Measure]:
 
 def verdict(run: Run, comparison: Comparison) -> list[str]:
     """Whether each set is any good, where that was asked; then who scores best."""
-    sentences = [sentence for label in run.entrants if (sentence := _quality(run, label))]
+    sentences = [sentence for label in run.own_labels if (sentence := _quality(run, label))]
     unjudged: dict[str, list[str]] = {}
-    for label in (label for label in run.entrants if not _quality(run, label)):
-        if {*run.findings(label), *run.manifest["unavailable"]} & {*_CHECKS}:
+    for label in (label for label in run.own_labels if not _quality(run, label)):
+        if {*run.findings(label), *run.manifest.unavailable} & {*_CHECKS}:
             unjudged.setdefault(_lacking(run, label), []).append(label)
     sentences += [
         f"There is no verdict on {listed(labels)}: {why}." for why, labels in unjudged.items()
@@ -52,13 +53,14 @@ def _quality(run: Run, label: str) -> str:
 
 
 def _lacking(run: Run, label: str) -> str:
-    found, unavailable = run.findings(label), run.manifest["unavailable"]
+    found = run.findings(label)
+    unavailable = run.manifest.unavailable
     names = [name for name in _CHECKS if name not in found or not isfinite(found[name].value)]
+    if not names:
+        return ""
+    checks = " and ".join(_CHECKS[name] for name in names)
     causes = dict.fromkeys(f", and {unavailable[name]}" for name in names if name in unavailable)
-    return (
-        f"that takes a measure of {' and '.join(map(_CHECKS.__getitem__, names))}{''.join(causes)}"
-        * bool(names)
-    )
+    return f"that takes a measure of {checks}{''.join(causes)}"
 
 
 def _winner(run: Run, measure: Measure, comparison: Comparison) -> str:
@@ -66,7 +68,7 @@ def _winner(run: Run, measure: Measure, comparison: Comparison) -> str:
     pairs = [
         pair
         for pair in comparison.pairwise
-        if pair.measure == measure.name and {pair.first, pair.second} <= {*run.entrants}
+        if pair.measure == measure.name and {pair.first, pair.second} <= {*run.own_labels}
     ]
     if not pairs:
         return f"On {measure.name} there is nothing to compare: that takes two sets with scores."

@@ -95,7 +95,7 @@ def create(run: Run, asked: Settings) -> Survey:
         folder=folder,
         id=secrets.token_hex(4),
         run=os.path.relpath(run.folder.resolve(), folder.resolve()),
-        run_started=run.manifest["started"],
+        run_started=run.manifest.started,
         seed=seed,
         drawn=not asked.melody,
         tempo=tempo,
@@ -137,15 +137,16 @@ def _questions_text(run: Run, asked: Settings) -> str:
 def _tempo(run: Run, asked: Settings, melodies: Sequence[Melody]) -> float:
     if asked.tempo is not None:
         return parse_tempo(str(asked.tempo))
-    request = run.manifest["request"] or {}
-    return float(request.get("tempo") or np.median([melody.tempo or 120 for melody in melodies]))
+    if run.manifest.request and run.manifest.request.tempo:
+        return run.manifest.request.tempo
+    return float(np.median([melody.tempo or 120 for melody in melodies]))
 
 
 def _sample(run: Run, asked: Settings, questions: Questions, rng: np.random.Generator) -> Sample:
     picked = _named(run, asked.melody)
     if picked and (asked.generator or asked.count):
         raise UserError("--melody names the whole sample. Leave out --generator and --count.")
-    labels = list(dict.fromkeys(picked or asked.generator or run.entrants))
+    labels = list(dict.fromkeys(picked or asked.generator or run.own_labels))
     for label in labels:
         if label not in run.labels:
             raise unknown("set", label, run.labels)
@@ -153,9 +154,9 @@ def _sample(run: Run, asked: Settings, questions: Questions, rng: np.random.Gene
         if label not in labels:
             raise unknown("set", label, labels)
     wants_real = asked.real or (questions.of("origin") and not asked.human)
-    if wants_real and all(label in run.entrants for label in labels):
+    if wants_real and all(label in run.own_labels for label in labels):
         labels.append(REAL)
-    human = [label for label in labels if label in asked.human or label not in run.entrants]
+    human = [label for label in labels if label in asked.human or label not in run.own_labels]
 
     required = len(picked[labels[0]]) if picked else asked.count
     size = required or PER_SET[asked.design]

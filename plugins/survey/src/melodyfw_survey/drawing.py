@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from melodyfw import Melodies, Melody, Run, UserError, families
+from melodyfw import Melodies, Melody, Meter, Run, UserError, families
 from melodyfw.music.keyfinding import with_keys
+from melodyfw.runs import Generated
 from melodyfw_survey.matching import Clip, Matcher, released_with, shortened
 from melodyfw_survey.traits import fingerprint
 
@@ -55,7 +55,8 @@ def draw(
         elif label in human and generated:
             matchers[label] = Matcher(*_pool(run, label, rng), rng)
         else:
-            from_files = "generator" not in run.manifest["sets"].get(label, {})
+            record = run.manifest.sets.get(label)
+            from_files = not record or not isinstance(record.origin, Generated)
             sets[label] = _distinct(_pool(run, label, rng), size, by_family=from_files)
     if not matchers:
         return Draw(sets, {})
@@ -134,7 +135,7 @@ def _pool(run: Run, label: str, rng: np.random.Generator) -> Pool:
 
 
 def _sample_of_set(run: Run, label: str, rng: np.random.Generator) -> tuple[Melodies, list[int]]:
-    count = run.manifest["sets"][label]["count"]
+    count = run.manifest.sets[label].count
     rows = np.sort(rng.choice(count, min(count, _MOST_READ), replace=False))
     parts = []
     start = 0
@@ -157,28 +158,14 @@ def _sample_of_corpus(run: Run, rng: np.random.Generator) -> tuple[Melodies, lis
 
 
 def _unlearnt_rows(run: Run, corpus: Melodies) -> list[int]:
-    """The tunes that the run's held-out excerpts were cut from, which no model has learnt.
+    """The tunes that no model has learnt, or none if those lack the metre that the run wrote in.
 
-    A tune is known by its file, its name and its notes, since names alone may recur.
+    A listener could tell real excerpts in another metre by that alone.
     """
-    excerpts: dict[tuple[str, str], list[str]] = {}
-    for label in set(run.labels) - set(run.entrants):
-        for excerpt in run.melodies(label):
-            name = excerpt.name.rpartition(", from bar ")[0]
-            excerpts.setdefault((excerpt.source, name), []).append(_outline(excerpt))
-    rows = []
-    for row, index in enumerate(corpus.header_index.tolist()):
-        header = corpus.headers[index]
-        outlines = excerpts.get((header.source, header.name), [])
-        if outlines and any(outline in _outline(corpus[row]) for outline in outlines):
-            rows.append(row)
+    assert run.split
+    rows: list[int] = np.flatnonzero(run.split.held).tolist()
+    if rows and run.manifest.request:
+        meter = Meter.parse(run.manifest.request.meter)
+        if meter not in corpus[run.split.held].each(lambda header: header.meter or meter).tolist():
+            return []
     return rows
-
-
-def _outline(melody: Melody) -> str:
-    """Each step's direction and time, which an excerpt keeps in any key or mode."""
-    steps = [
-        f"({np.sign(after.pitch - before.pitch)} {after.onset - before.onset})"
-        for before, after in pairwise(melody.notes)
-    ]
-    return "".join(steps)

@@ -221,7 +221,7 @@ def _expert_questions(run: Run) -> list[str]:
         if is_total:
             text = "How musical is it as a whole?"
         else:
-            text = f"{name.capitalize()}. {run.manifest['criteria'][name]['summary']}"
+            text = f"{name.capitalize()}. {run.manifest.criteria[name].summary}"
         question = {
             "name": re.sub(r"[^\w-]", "-", name),
             "text": text,

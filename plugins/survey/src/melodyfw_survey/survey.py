@@ -106,7 +106,7 @@ class Survey:
             run = open_run(self.folder / self.run)
         except UserError:
             return None
-        return run if run.manifest["started"] == self.run_started else None
+        return run if run.manifest.started == self.run_started else None
 
     def save(self) -> None:
         """Writes survey.json."""

@@ -8,7 +8,8 @@ import numpy as np
 import verovio
 from attrs import evolve
 
-from melodyfw import QUARTER, Hindsight, Melodies, Melody, Run, encode, installed
+from melodyfw import QUARTER, Melodies, Melody, Run, encode, installed
+from melodyfw.runs import Explainer
 from melodyfw_reports.verdict import headline_measures
 
 _MOST_NOTES = 128
@@ -56,9 +57,9 @@ def _engraved(melody: Melody) -> tuple[str, list[list[str]]]:
     return svg, heads
 
 
-def examples(hindsight: Hindsight, label: str) -> Iterator[dict[str, Any]]:
-    for number, rule in chosen(hindsight.run, label).items():
-        whole, reasons, scores, blames = explanation = hindsight.explain(label, number)
+def examples(explainer: Explainer, label: str) -> Iterator[dict[str, Any]]:
+    for number, rule in chosen(explainer.run, label).items():
+        whole, reasons, scores, blames = explanation = explainer.explain(label, number)
         melody = whole
         if cut := len(whole.notes) > _MOST_NOTES:
             melody = Melodies.of(whole).until(whole.notes[_MOST_NOTES].onset)[0]
@@ -87,7 +88,7 @@ def examples(hindsight: Hindsight, label: str) -> Iterator[dict[str, Any]]:
             "svg": svg,
             "names": " ".join(explanation.note_names()[:_MOST_NOTES]),
             "notes": notes,
-            "scores": {m.name: scores[m.name] for m in headline_measures(hindsight.run)[:4]},
+            "scores": {m.name: scores[m.name] for m in headline_measures(explainer.run)[:4]},
             "passage": "copied" in blames
             and f"{scores['copied']:.0f} notes have {blames['copied'].why}",
         }

@@ -4,24 +4,16 @@ import base64
 import re
 from contextlib import closing
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from melodyfw import (
-    Hindsight,
-    Progress,
-    Run,
-    Sweep,
-    TextTable,
-    finding_text,
-    plain,
-    replace_text,
-    run_facts,
-    run_notes,
-    sweep_tables,
-)
+from melodyfw import Run, Sweep
+from melodyfw.display import TextTable, plain
+from melodyfw.files.output import replace_text
 from melodyfw.files.shell import command_line
+from melodyfw.runs import Explainer, finding_text, run_facts, run_notes
+from melodyfw.workers import Progress
 from melodyfw_reports import StatsOptions, sweeps
 from melodyfw_reports.comparison import compare
 from melodyfw_reports.page import exports, plots
@@ -29,19 +21,27 @@ from melodyfw_reports.page.examples import examples
 from melodyfw_reports.tables import tables
 from melodyfw_reports.verdict import headline_measures, verdict
 
-_RULE_LINES, _CONDITIONS_HEARD, _CONDITIONS_PLOTTED = 300, 24, 100
+if TYPE_CHECKING:
+    from melodyfw_sweeps.sweep import StoredSweep
+
+_RULE_LINES = 300
+_CONDITIONS_HEARD = 24
+_CONDITIONS_PLOTTED = 100
 
 
 def write(run: Run, options: StatsOptions) -> object:
-    comparison, hindsight, sets = compare(run, options.alpha), Hindsight(run), []
+    """Writes report.html for a run."""
+    comparison = compare(run, options.alpha)
+    explainer = Explainer(run)
+    sets = []
     with closing(Progress("Writing the report", len(run.labels))) as progress:
         for label in run.labels:
-            rules = hindsight.describe(label).splitlines()
+            rules = explainer.describe(label).splitlines()
             curves = run.curves(label).items()
             sets.append(
                 {
                     "label": label,
-                    "examples": list(examples(hindsight, label)),
+                    "examples": list(examples(explainer, label)),
                     "curves": [
                         _saved(run, f"{label} {name}", plots.curve(name, values))
                         for name, values in curves
@@ -55,20 +55,20 @@ def write(run: Run, options: StatsOptions) -> object:
     for name, _, _ in dict.fromkeys([*headline_measures(run), *run.measures]):
         columns = {label: one[name] for label, one in comparison.scores.items()}
         figures.append(
-            _saved(run, name, plots.distributions(name, columns, run.entrants, options.alpha))
+            _saved(run, name, plots.distributions(name, columns, run.own_labels, options.alpha))
         )
     names = list(run.findings(run.labels[0]))
     rows = [(label, *map(finding_text, run.findings(label).values())) for label in run.labels]
-    legend = {name: run.manifest["criteria"][name]["summary"] for name in names}
-    if run.labels != run.entrants:
+    legend = {name: run.manifest.criteria[name].summary for name in names}
+    if run.labels != run.own_labels:
         legend[run.labels[-1]] = "What real tunes get."
     return _page(
         run,
-        title=" · ".join(run.entrants),
+        title=" · ".join(run.own_labels),
         verdict=verdict(run, comparison),
         findings=[TextTable(["set", *names], rows, "Whole sets")] if names else [],
         legend=legend,
-        notes=[*run_notes(run), *filter(None, map(hindsight.why_missing, run.labels))],
+        notes=[*run_notes(run.manifest), *filter(None, map(explainer.why_missing, run.labels))],
         figures=figures,
         tests=tables(run, comparison, run.measures[::-1]),
         sections=run.sections(),
@@ -78,12 +78,14 @@ def write(run: Run, options: StatsOptions) -> object:
     )
 
 
-def write_sweep(sweep: Sweep, options: StatsOptions) -> object:
+def write_sweep(sweep: "StoredSweep", options: StatsOptions) -> object:
+    """Writes report.html for a sweep."""
     section, estimates, _ = sweeps.analysis(sweep, options.alpha, whole=True)
-    heard, sets = sweep.conditions[:_CONDITIONS_HEARD], []
+    heard = sweep.conditions[:_CONDITIONS_HEARD]
+    sets = []
     with closing(Progress("Writing the report", len(heard))) as progress:
         for condition in heard:
-            shown = examples(Hindsight(sweep.run(condition.rows[0])), condition.generator)
+            shown = examples(Explainer(sweep.run(condition.rows[0])), condition.generator)
             sets.append(
                 {
                     "label": condition.label,
@@ -93,21 +95,25 @@ def write_sweep(sweep: Sweep, options: StatsOptions) -> object:
                 }
             )
             progress.advance()
-    figures, real = [], {one.label for one in sweep.conditions if one.real}
+    figures = []
+    real = {one.label for one in sweep.conditions if one.real}
     for name, _, _ in dict.fromkeys([*headline_measures(sweep), *sweep.measures]):
-        if some := [row for row in estimates if row.measure == name][:_CONDITIONS_PLOTTED]:
+        some = [row for row in estimates if row.measure == name][:_CONDITIONS_PLOTTED]
+        if some:
             figures.append(_saved(sweep, name, plots.means(name, some, real)))
-    cut = (
-        f"Of {len(sweep.conditions):,} conditions, the page plays {len(heard)} and plots up to "
-        f"{_CONDITIONS_PLOTTED}."
-    )
+    notes = list(section.notes)
+    if len(heard) < len(sweep.conditions):
+        notes.append(
+            f"Of {len(sweep.conditions):,} conditions, the page plays {len(heard)} and plots up to "
+            f"{_CONDITIONS_PLOTTED}."
+        )
     return _page(
         sweep,
         title=f"A sweep over {', '.join(sweep.factors)}",
         verdict=section.verdict,
-        findings=sweep_tables(sweep),
+        findings=sweep.tables(),
         legend={},
-        notes=[*section.notes, *[cut] * (len(heard) < len(sweep.conditions))],
+        notes=notes,
         figures=figures,
         tests=section.tables,
         sections=[],
@@ -115,7 +121,7 @@ def write_sweep(sweep: Sweep, options: StatsOptions) -> object:
         facts=[
             (
                 "Runs",
-                f"{len(sweep.manifest['cells']):,}, in cells/. Each takes a report of its own.",
+                f"{len(sweep.manifest.cells):,}, in cells/. Each takes a report of its own.",
             )
         ],
         level=1 - options.alpha,
@@ -128,7 +134,8 @@ def _saved(result: Run | Sweep, name: str, svg: bytes) -> tuple[str, str]:
 
 
 def _page(result: Run | Sweep, **parts: Any) -> object:
-    folder, added = result.folder, (table for one in parts["sections"] for table in one.tables)
+    folder = result.folder
+    added = (table for one in parts["sections"] for table in one.tables)
     every = [*parts["findings"], *parts["tests"], *added]
     replace_text(folder / "tables.md", exports.markdown(every))
     replace_text(folder / "tables.tex", exports.latex(every))

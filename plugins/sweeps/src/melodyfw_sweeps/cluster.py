@@ -15,30 +15,38 @@ from melodyfw.errors import UserError, excerpt
 
 T = TypeVar("T")
 
-_TO_CONNECT, _FOR_A_WORKER = 10, 120  # seconds
+_SECONDS_TO_CONNECT = 10
+_SECONDS_FOR_A_WORKER = 120
+_TASKS_A_THREAD = 4
+"""So many are under way at a time, which bounds the memory."""
+_TASKS_A_THREAD_BETWEEN_COUNTS = 8
+"""Workers come and go, so their threads are counted again after so many."""
 
 
-class Cluster(NamedTuple):
+class DaskCluster(NamedTuple):
+    """A `melodyfw.workers.Cluster`."""
+
     client: Any
     needs: Mapping[str, str]
     """The version of each distribution that workers must have."""
 
     def results(self, tasks: Sequence[Callable[[], T]]) -> Generator[T, None, None]:
-        """A few tasks for each thread are under way at a time, which bounds the memory."""
+        """Each task's result, in order."""
+        futures: deque[Any] = deque()
+        threads = 1
+        for number in range(len(tasks)):
+            if number % (_TASKS_A_THREAD_BETWEEN_COUNTS * threads) == 0:
+                threads = self._threads()
+            for task in tasks[number + len(futures) : number + _TASKS_A_THREAD * threads]:
+                futures.append(self._submit(task))
+            yield self._result(futures.popleft())
+
+    def _submit(self, task: Callable[[], object]) -> Any:
         import cloudpickle
 
-        futures, threads = deque[Any](), self._threads()
-        for number in range(len(tasks)):
-            threads = self._threads() if number % (8 * threads) == 0 else threads
-            for task in tasks[number + len(futures) : number + 4 * threads]:
-                with warnings.catch_warnings(action="ignore"):  # that a model makes a large task
-                    parcel = cloudpickle.dumps(task)
-                    futures.append(
-                        self.client.submit(
-                            _carry_out, parcel, tuple(self.needs.items()), pure=False
-                        )
-                    )
-            yield self._result(futures.popleft())
+        with warnings.catch_warnings(action="ignore"):  # that a model makes a large task
+            parcel = cloudpickle.dumps(task)
+            return self.client.submit(_carry_out, parcel, tuple(self.needs.items()), pure=False)
 
     def _result(self, future: Any) -> Any:
         from distributed import KilledWorker
@@ -62,7 +70,7 @@ class Cluster(NamedTuple):
         if not self.client.nthreads():
             logging.getLogger("melodyfw").warning("Waiting for a worker to join the cluster.")
             try:
-                self.client.wait_for_workers(1, _FOR_A_WORKER)
+                self.client.wait_for_workers(1, _SECONDS_FOR_A_WORKER)
             except TimeoutError:
                 address = self.client.scheduler.address
                 raise UserError(
@@ -72,7 +80,7 @@ class Cluster(NamedTuple):
 
 
 @contextmanager
-def connected(address: str, needs: Mapping[str, str]) -> Iterator[Cluster]:
+def connected(address: str, needs: Mapping[str, str]) -> Iterator[DaskCluster]:
     """The workers are checked before any work begins."""
     try:
         from distributed import Client
@@ -83,7 +91,7 @@ def connected(address: str, needs: Mapping[str, str]) -> Iterator[Cluster]:
     try:
         if not address.strip():  # Dask would start a cluster of its own
             raise ValueError("it is empty")
-        client = Client(address, timeout=_TO_CONNECT, set_as_default=False)
+        client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise UserError(
             f"No Dask scheduler answers at {excerpt(address)} ({error}). Give the address that "
@@ -94,7 +102,7 @@ def connected(address: str, needs: Mapping[str, str]) -> Iterator[Cluster]:
             for worker, found in client.run(metadata.version, name, on_error="return").items():
                 if isinstance(found, str | ImportError):  # and not a worker that has just died
                     _check(worker, name, version, found)
-        yield Cluster(client, needs)
+        yield DaskCluster(client, needs)
 
 
 def _check(worker: str, name: str, version: str, found: object) -> None:

@@ -1,10 +1,11 @@
-"""Seeded chunks of melodies. A chunk depends on the seed, the label and its number alone."""
+"""The generate stage: a model's melodies, in chunks that workers draw.
+
+The random stream of a chunk depends on the seed, the label and the chunk's number alone.
+"""
 
 import hashlib
 import secrets
-from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from attrs import evolve
@@ -19,28 +20,29 @@ from melodyfw.plugins.protocols import Prepares, Sample, Sampler
 from melodyfw.plugins.specs import Generator
 from melodyfw.request import MaxCopy, Request, first_breach
 from melodyfw.request.request import no_criteria
+from melodyfw.runs.experiment import Experiment
+from melodyfw.runs.manifest import Generated, record_of
 from melodyfw.runs.model import Model
+from melodyfw.runs.sets import MelodySet, numbered_chunks
 
-_CHUNK_NOTES = 1 << 17
-
-
-class Chunk(NamedTuple):
-    """Melodies that are made, or loaded, only when a worker asks for them."""
-
-    count: int  # type: ignore[assignment]
-    make: Callable[[], Sample]
+_NOTES_IN_A_CHUNK = 1 << 17
+_NOTES_IN_A_FULL_BAR = 8
+_SMALLEST_CHUNK = 64
+_NEW_SEEDS = 10**9
 
 
-def new_seed() -> int:
-    return secrets.randbelow(10**9)
+def seed_of(experiment: Experiment) -> int:
+    """The experiment's seed or, if it has none, a new one."""
+    return secrets.randbelow(_NEW_SEEDS) if experiment.seed is None else experiment.seed
 
 
 def chunk_size(request: Request, generator: Generator) -> int:
-    notes = request.length or 8 * (request.bars or 1)
-    return min(max(64, _CHUNK_NOTES // notes), generator.chunk)
+    """The number of melodies in each chunk but the last."""
+    notes = request.length or _NOTES_IN_A_FULL_BAR * (request.bars or 1)
+    return min(max(_SMALLEST_CHUNK, _NOTES_IN_A_CHUNK // notes), generator.chunk)
 
 
-def sampled_chunks(model: Model, request: Request, seed: int) -> list[Chunk]:
+def generated_set(model: Model, request: Request, seed: int) -> MelodySet:
     """Prepares the request, which refuses one that cannot be met, and divides it into chunks."""
     label = model.recipe.label
     request = request_for(model, request)
@@ -48,11 +50,16 @@ def sampled_chunks(model: Model, request: Request, seed: int) -> list[Chunk]:
         sampler = _sampler(model, request)
     size = chunk_size(request, model.recipe.generator)
     request = evolve(request, criterion=no_criteria, decoder=None)  # these are not for workers
-    counts = [min(size, request.count - start) for start in range(0, request.count, size)]
-    return [
-        Chunk(count, partial(_sample, sampler, evolve(request, count=count), seed, label, number))
-        for number, count in enumerate(counts)
-    ]
+    parts = []
+    for number, start in enumerate(range(0, request.count, size)):
+        part = evolve(request, count=min(size, request.count - start))
+        parts.append((part.count, partial(_sample, sampler, part, seed, label, number)))
+    return MelodySet(label, numbered_chunks(label, parts), _origin(model), model)
+
+
+def _origin(model: Model) -> Generated:
+    tunes = {"trained_on": model.trained_on, "of": len(model.corpus), "selection": model.selection}
+    return record_of(Generated, model.recipe.to_json() | tunes)
 
 
 def request_for(model: Model, request: Request) -> Request:

@@ -1,1 +1,0 @@
-"""Experiments that cross settings: a run for each generator under each combination."""
