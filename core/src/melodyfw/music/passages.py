@@ -72,7 +72,7 @@ class Passages:
         """The notes of the batch at which a passage of the corpus ends."""
         symbols = _symbols(melodies, self.any_key)
         is_suspect = self.has_hash[_hashes(symbols.values, self.depth)]
-        ends = np.flatnonzero(is_suspect & (symbols.places() >= self.depth - 1))
+        ends: Ints = np.flatnonzero(is_suspect & (symbols.places() >= self.depth - 1))
         nodes = np.zeros(len(ends), np.int64)
         for back in reversed(range(self.depth)):
             nodes = self.trie.child(nodes, symbols.values[ends - back])
