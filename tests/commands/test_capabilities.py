@@ -28,7 +28,7 @@ RULES = {
     "scale": ("scale=major-pentatonic", lambda m: {p % 12 for p in m.pitches} <= {7, 9, 11, 2, 4}),
     "end-length": ("end-length=2", lambda m: m.notes[-1].duration >= 2 * QUARTER),
     "pin": ("pin=bar 2 beat 1: B4", lambda m: (71, 4 * QUARTER) in [n[:2] for n in m.notes]),
-    "contour": ("contour=fall", lambda m: m.pitches[-1] < m.pitches[0]),
+    "contour": ("contour=E5 D4", lambda m: m.pitches[0] >= 72 and m.pitches[-1] <= 70),
     "cross-bars": (
         "cross-bars=no",
         lambda m: all(n.onset // 40320 == (n.end - 1) // 40320 for n in m.notes),

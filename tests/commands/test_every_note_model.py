@@ -87,8 +87,10 @@ def test_mixed_constraints_with_sevenths_and_a_form(name):
 
 
 def test_the_checker_finds_fault_with_free_melodies():
-    run = melodyfw.run(
-        generator="markov2", corpus="folk", key="C", meter="4/4", bars=16, count=40, seed=1
-    )
-    found = {name for path in run.folder.rglob("*.mid") for name in breaches(notes_in(path))}
+    found = set()
+    for key in ("C", "A"):
+        run = melodyfw.run(
+            generator="markov2", corpus="folk", key=key, meter="4/4", bars=16, count=20, seed=1
+        )
+        found |= {name for path in run.folder.rglob("*.mid") for name in breaches(notes_in(path))}
     assert len(found) == 9

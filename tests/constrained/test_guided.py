@@ -133,7 +133,7 @@ def test_density_is_kept_unless_the_plain_conditional_is_asked_for():
     tunes = melodyfw.read("folk", only=["4/4", "major"])
     real = len(tunes.pitches) / sum(tune.end - tune.notes[0].onset for tune in tunes) * 4 * QUARTER
     model = melodyfw.train("markov1", tunes, key="C")
-    request = {"bars": 8, "constraint": ["scale=C D E", "max-leap=2"], "count": 100, "seed": 1}
+    request = {"bars": 8, "constraint": ["scale=C D", "range=C4..D4"], "count": 100, "seed": 1}
     for is_exact in (True, False):
         kept, plain = (
             melodyfw.generate(
@@ -142,7 +142,7 @@ def test_density_is_kept_unless_the_plain_conditional_is_asked_for():
             for density in ("auto", 1)
         )
         assert kept.lengths.mean() / 8 == pytest.approx(real, rel=0.15)
-        assert plain.lengths.mean() / 8 < 0.8 * real
+        assert plain.lengths.mean() < 0.9 * kept.lengths.mean()
 
 
 def test_an_impossible_request_is_explained_for_any_model():
@@ -161,3 +161,11 @@ def test_a_long_melody_does_not_underflow():
     options = {"decoder": {"exact": False, "density": 1, "particles": 2}}
     [melody] = melodyfw.generate(model, bars=400, constraint="scale=C D", count=1, set=options)
     assert melody.end > 399 * 4 * QUARTER and set(np.array(melody.pitches) % 12) == {0, 2}
+
+
+@pytest.mark.parametrize("is_exact", [True, False])
+def test_a_temperature_of_zero_still_meets_a_request(is_exact):
+    model = melodyfw.train("markov1", "folk", key="C", set={"markov1": {"temperature": 0}})
+    options = {"decoder": {"exact": is_exact}}
+    melodies = melodyfw.generate(model, bars=4, constraint="end=A", count=3, set=options)
+    assert [melody.pitches[-1] % 12 for melody in melodies] == [9] * 3

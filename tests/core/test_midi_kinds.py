@@ -150,12 +150,19 @@ def test_the_default_tempo_holds_until_a_closing_ritardando():
         ([(0.25, 127), (2, 0)], [2, 0.5, 1]),
         ([(1, 127), (6, 0)], [0.5, 2, 1]),  # too late for the first note
         ([(0, 40)], [0.5, 0.5, 1]),
+        ([(0, 77), (3, 78), (40, 63)], [0.5, 0.5, 1]),  # a controller left on
     ],
 )
 def test_the_sustain_pedal_fills_gaps(pedal, lengths):
     moves = [(time, Message("control_change", control=64, value=value)) for time, value in pedal]
     found = read(midi_file([(60, 0, 0.5), (62, 4, 0.5), (64, 8, 1)], metas=moves))
     assert [note.duration / QUARTER for note in found.notes] == lengths
+
+
+def test_a_pedal_that_is_never_lifted_leaves_a_songs_rests():
+    moves = [(0, Message("control_change", control=64, value=80))]
+    found = read(midi_file([(60, 4 * bar, 1) for bar in range(16)], metas=moves))
+    assert {note.duration for note in found.notes} == {QUARTER}
 
 
 def test_another_channels_pedal_holds_nothing():

@@ -21,6 +21,7 @@ from melodyfw.music.ragged import Floats, Ints
 from melodyfw.request import REST, Contour, Range, Request
 
 _REACH_OF_PRIMER = 7  # semitones beyond its own notes
+_COLDEST_WITH_CONSTRAINTS = 0.05  # at 0, a model whose first choice is ruled out has no second
 _FEW_INSIDE = 0.25  # of the notes that the best octave would bring inside the register
 
 
@@ -66,6 +67,8 @@ class AdjustedModel:
         cls, model: NoteModel, tunes: Melodies, request: Request, temperature: float = 1
     ) -> Self:
         """The model in the register that the request calls for."""
+        if request.constraints:
+            temperature = max(temperature, _COLDEST_WITH_CONSTRAINTS)
         shift = 12 * octaves_to_register(tunes.pitches, request)
         return cls(model, evolve(tunes, pitches=tunes.pitches + shift), temperature, shift)
 
