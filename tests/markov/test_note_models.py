@@ -12,7 +12,7 @@ from scipy.stats import chisquare
 
 import melodyfw
 from melodyfw import QUARTER, Key, Melodies, Melody, Request, Tokeniser, hookimpl, parse_notes
-from melodyfw.models import NOTE, SILENCE, Context, FiniteState, predict_notes
+from melodyfw.models import NOTE, SILENCE, Context, FiniteState, ListensAtOnce, predict_notes
 from melodyfw.request import REST
 from melodyfw_markov.ngrams import EMPTY, NGrams
 
@@ -206,3 +206,39 @@ def test_ngrams_against_counting_by_hand(tunes, line, order):
         assert ngrams.probabilities(context, smoothed=True)[0] == pytest.approx(expected)
         assert ngrams.probabilities(context, smoothed=False)[0] == pytest.approx(longest)
         context = ngrams.after(context, np.array([symbol]))
+
+
+@frozen
+class StepByStep:
+    """A model, or its state, that offers the bare contract and nothing optional."""
+
+    inner: object
+
+    def start(self, context):
+        return StepByStep(self.inner.start(context))
+
+    def __getattr__(self, name):
+        if name == "listen":
+            raise AttributeError(name)
+        return getattr(self.inner, name)
+
+
+@pytest.mark.parametrize("tokeniser", TOKENISERS)
+@pytest.mark.parametrize(
+    ("generator", "options"),
+    [("markov", {"order": 0}), ("markov", {"order": 3}), ("random", {}), ("ppm", {})],
+)
+def test_listening_at_once_equals_listening_step_by_step(generator, options, tokeniser):
+    tune = parse_notes(TINY, key=Key(0))
+    model = melodyfw.train(
+        generator, [tune], tokeniser=tokeniser, set={generator: options}, plugins=PLUGINS
+    ).note_model
+    strange = parse_notes("R:1 F#5:0.3 R:0.7 C4:1 D4:1 R:9 E4:2 D4:1 C2:7 R:2", key=Key(2))
+    long = parse_notes(" ".join([TINY] * 5), key=Key(0))
+    melodies = Melodies.of([strange, tune, parse_notes("D4:1"), long] * 40)  # in two groups
+    assert isinstance(model.start(Context([tune.header])), ListensAtOnce)
+    assert not isinstance(StepByStep(model).start(Context([tune.header])), ListensAtOnce)
+    at_once = predict_notes(model, melodies)
+    by_steps = predict_notes(StepByStep(model), melodies)
+    np.testing.assert_allclose(at_once.pitch, by_steps.pitch, rtol=1e-6)
+    np.testing.assert_allclose(at_once.duration, by_steps.duration, rtol=1e-6)

@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol, Self, runtime_checkable
 import numpy as np
 from attrs import frozen
 
+from melodyfw.music.batch import Melodies
 from melodyfw.music.chords import Chord
 from melodyfw.music.melody import Header, Melody
 from melodyfw.music.ragged import Floats, Ints
@@ -101,6 +102,18 @@ class FiniteState(Protocol):
 
     def at(self, numbers: Ints) -> NoteState:
         """A new state, with one melody for each of these numbers."""
+
+
+@runtime_checkable
+class ListensAtOnce(Protocol):
+    """A `NoteState` that can follow whole melodies faster than by one event after another."""
+
+    def listen(self, melodies: Melodies) -> tuple[Floats, Floats]:
+        """What it would expect before each note, given that a note comes.
+
+        The shapes are (notes, `PITCHES`) and (notes, durations). The state has one empty melody
+        for each of these, and is not used again.
+        """
 
 
 class Evidence(NamedTuple):

@@ -7,7 +7,16 @@ import numpy as np
 from attrs import evolve
 
 from melodyfw.models.adjusted import AdjustedModel
-from melodyfw.models.contract import NOTE, PITCHES, Context, Evidence, NoteModel, NoteState
+from melodyfw.models.contract import (
+    NOTE,
+    PITCHES,
+    SILENCE,
+    Context,
+    Evidence,
+    ListensAtOnce,
+    NoteModel,
+    NoteState,
+)
 from melodyfw.music.bars import bar_number
 from melodyfw.music.batch import Melodies
 from melodyfw.music.melody import Melody
@@ -17,6 +26,7 @@ from melodyfw.request import Request, events_of
 
 _LEAST_SHOWN = 0.005  # an alternative that is less likely is left out of a reason
 _NOTES_OF_CONTEXT = 3
+_NOTES_AT_ONCE = 2048  # roughly; a model may need a large array for each
 
 
 class Prediction(NamedTuple):
@@ -57,10 +67,10 @@ def predict_notes(model: NoteModel, melodies: Melodies) -> Prediction:
     state = model.start(Context(headers))
     pitch = np.empty((len(melodies.pitches), PITCHES))
     duration = np.empty(len(melodies.pitches))
-    for rows, notes in _follow(state, melodies):
-        durations = melodies.durations[notes]
-        duration[notes] = _probability_of_durations(state, rows, durations)
-        pitch[notes] = state.pitch_probabilities(rows, durations)
+    listen = _at_once if isinstance(state, ListensAtOnce) else _step_by_step
+    for notes, of_pitches, of_durations in listen(state, melodies):
+        pitch[notes] = of_pitches
+        duration[notes] = _own_durations(of_durations, state.durations, melodies.durations[notes])
     return Prediction(pitch, duration)
 
 
@@ -85,6 +95,27 @@ def explain_notes(model: AdjustedModel, melody: Melody, request: Request) -> lis
     return reasons
 
 
+def _at_once(state: NoteState, melodies: Melodies) -> Iterator[tuple[Ints, Floats, Floats]]:
+    """Some notes' places in the batch, with the probabilities of their pitches and durations."""
+    groups = melodies.offsets[:-1] // _NOTES_AT_ONCE
+    for group in np.unique(groups):
+        rows = np.flatnonzero(groups == group)
+        notes = np.arange(melodies.offsets[rows[0]], melodies.offsets[rows[-1] + 1])
+        listener = state.select(rows)
+        assert isinstance(listener, ListensAtOnce)
+        of_pitches, of_durations = listener.listen(melodies[rows])
+        yield notes, of_pitches, of_durations
+
+
+def _step_by_step(state: NoteState, melodies: Melodies) -> Iterator[tuple[Ints, Floats, Floats]]:
+    """The same as `_at_once`, for any state."""
+    for rows, notes in _follow(state, melodies):
+        of_events = state.duration_probabilities(rows)
+        of_a_note = 1 - of_events[:, SILENCE].sum(axis=1, keepdims=True)
+        of_pitches = state.pitch_probabilities(rows, melodies.durations[notes])
+        yield notes, of_pitches, of_events[:, NOTE] / of_a_note
+
+
 def _follow(state: NoteState, melodies: Melodies) -> Iterator[tuple[Ints, Ints]]:
     """Advances through the melodies side by side, pausing before each one's every note.
 
@@ -103,14 +134,12 @@ def _follow(state: NoteState, melodies: Melodies) -> Iterator[tuple[Ints, Ints]]
         state.advance(rows, events.pitch[places], events.duration[places])
 
 
-def _probability_of_durations(state: NoteState, rows: Ints, durations: Ints) -> Floats:
-    probabilities = state.duration_probabilities(rows)
-    columns = np.searchsorted(state.durations, durations).clip(max=len(state.durations) - 1)
-    of_known = probabilities[np.arange(len(rows)), NOTE, columns]
-    of_any_other = np.maximum(1 - probabilities.sum(axis=(1, 2)), 0)
-    of_a_note = probabilities[:, NOTE].sum(axis=1) + of_any_other
-    own = np.where(state.durations[columns] == durations, of_known, of_any_other)
-    return np.asarray(own / of_a_note)
+def _own_durations(probabilities: Floats, known: Ints, durations: Ints) -> Floats:
+    """Each note's probability of its duration. An unknown one takes what its row lacks of 1."""
+    columns = np.searchsorted(known, durations).clip(max=len(known) - 1)
+    of_known = probabilities[np.arange(len(durations)), columns]
+    of_any_other = np.maximum(1 - probabilities.sum(axis=1), 0)
+    return np.where(known[columns] == durations, of_known, of_any_other)
 
 
 def _bare_evidence(melody: Melody, number: int, names: list[str]) -> Evidence:

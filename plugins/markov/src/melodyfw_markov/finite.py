@@ -7,7 +7,7 @@ from attrs import define, evolve, field
 
 from melodyfw import Codec, Tokens
 from melodyfw.models import Context, Evidence
-from melodyfw.music.ragged import Floats, Ints, ranks
+from melodyfw.music.ragged import Floats, Ints, Ragged, ranks
 from melodyfw_markov.state import NO_NOTE, TokenState
 from melodyfw_markov.vocabulary import NO_PITCH
 
@@ -57,6 +57,16 @@ class Contexts:
     def replace_last(self, rows: Ints, symbols: Ints) -> None:
         """Changes the last symbol of each of these melodies."""
         self.current[rows] = self.model.after(self.earlier[rows], symbols)
+
+    def listen(self, symbols: Ragged) -> Floats:
+        """Each pass lets every context look one symbol further back, until none of them changes."""
+        later = np.flatnonzero(symbols.places())
+        contexts = np.zeros(len(symbols.values), np.int64)
+        while True:
+            longer = self.model.after(contexts[later - 1], symbols.values[later - 1])
+            if np.array_equal(longer, contexts[later]):
+                return self.model.probabilities(contexts, self.smoothed)
+            contexts[later] = longer
 
     def select(self, rows: Ints) -> Self:
         """A new state with copies of these melodies."""

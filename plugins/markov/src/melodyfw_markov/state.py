@@ -10,9 +10,9 @@ from typing import Generic, Protocol, Self, TypeVar
 import numpy as np
 from attrs import define, evolve
 
-from melodyfw import Codec, Tokens
+from melodyfw import Codec, Melodies, Tokens
 from melodyfw.models import NOTE, PITCHES, SILENCE, Context, Evidence
-from melodyfw.music.ragged import Array, Floats, Ints
+from melodyfw.music.ragged import Array, Floats, Ints, Ragged
 from melodyfw.request import REST
 from melodyfw_markov.tokens import token_count
 from melodyfw_markov.vocabulary import NO_PITCH, StreamTable, Vocabulary
@@ -37,6 +37,9 @@ class StreamState(Protocol):
 
     def replace_last(self, rows: Ints, symbols: Ints) -> None:
         """Changes the last symbol of each of these melodies."""
+
+    def listen(self, symbols: Ragged) -> Floats:
+        """What `probabilities` would give before each symbol of these melodies, now all empty."""
 
     def select(self, rows: Ints) -> Self:
         """A new state with copies of these melodies."""
@@ -90,7 +93,8 @@ class TokenState(Generic[S]):
         """A note comes next only if the last token has no rest."""
         rests = self.rest_probabilities(rows)
         probabilities = np.empty((len(rows), 2, len(self.durations)))
-        probabilities[:, NOTE] = rests[:, :1] * self._next_durations(rows)
+        by_symbol = self.streams[self.vocabulary.duration_stream].probabilities(rows)
+        probabilities[:, NOTE] = rests[:, :1] * self._by_duration(by_symbol)
         probabilities[:, SILENCE] = rests[:, 1:]
         return probabilities
 
@@ -114,18 +118,30 @@ class TokenState(Generic[S]):
         return weights
 
     def pitch_probabilities(self, rows: Ints, durations: Ints) -> Floats:
-        """A listener spreads the probability of an unseen token evenly over every pitch."""
-        combinations = np.ones((len(rows), 1))
-        for table, stream in zip(self.vocabulary.streams, self.streams, strict=True):
-            if table.pitch_parts:
-                parts = self._part_probabilities(table, stream, rows, durations)
-                products = combinations[:, :, None] * parts[:, None, :]
-                combinations = products.reshape(len(rows), combinations.shape[1] * parts.shape[1])
-        probabilities = _sums(combinations, self.vocabulary.decoded[self.previous[rows]], PITCHES)
-        if self.is_listening:
-            unseen = np.maximum(1 - combinations.sum(axis=1, keepdims=True), _LEAST_UNSEEN)
-            probabilities += unseen / PITCHES
-        return probabilities
+        """From the streams that hold some part of the pitch."""
+        by_stream = {
+            number: self.streams[number].probabilities(rows)
+            for number, table in enumerate(self.vocabulary.streams)
+            if table.pitch_parts
+        }
+        lengths = self._lengths("duration", rows, durations)
+        return self._by_pitch(by_stream, self.previous[rows], lengths)
+
+    def listen(self, melodies: Melodies) -> tuple[Floats, Floats]:
+        """The probabilities of every note's pitch and duration, as `ListensAtOnce` has them."""
+        notes = melodies.by_melody(melodies.pitches)
+        rows = notes.rows()
+        previous = np.where(notes.places() == 0, NO_PITCH, np.roll(notes.values.astype(int), 1))
+        lengths = self._lengths("duration", rows, melodies.durations)
+        by_stream = {}
+        for number, table in enumerate(self.vocabulary.streams):
+            codes = table.codes_of(previous, melodies.pitches, lengths)
+            if number == self.vocabulary.rest_stream:
+                codes += self._lengths("rest", rows, melodies.rests())
+            symbols = melodies.by_melody(table.symbols_of(codes))
+            by_stream[number] = self.streams[number].listen(symbols)
+        of_durations = self._by_duration(by_stream[self.vocabulary.duration_stream])
+        return self._by_pitch(by_stream, previous, lengths), of_durations
 
     def advance(self, rows: Ints, pitches: Ints, durations: Ints) -> None:
         """Silence before the first note is no part of any token."""
@@ -161,11 +177,9 @@ class TokenState(Generic[S]):
         asides = [f"Apart from that: {other.context}; {other.because}" for other in others]
         return Evidence(first.context, " ".join([first.because, *asides]))
 
-    def _next_durations(self, rows: Ints) -> Floats:
+    def _by_duration(self, by_symbol: Floats) -> Floats:
         """Shape (rows, durations). All unseen durations together count as one more."""
-        number = self.vocabulary.duration_stream
-        lengths = self.vocabulary.streams[number].durations
-        by_symbol = self.streams[number].probabilities(rows)
+        lengths = self.vocabulary.streams[self.vocabulary.duration_stream].durations
         probabilities = _sums(by_symbol[:, :-1], lengths, len(self.vocabulary.ticks))[:, 1:]
         if self.is_listening:
             probabilities *= 1 - _LEAST_UNSEEN
@@ -173,19 +187,31 @@ class TokenState(Generic[S]):
             probabilities += unseen / (len(self.durations) + 1)
         return probabilities
 
-    def _part_probabilities(
-        self, table: StreamTable, stream: StreamState, rows: Ints, durations: Ints
-    ) -> Floats:
+    def _by_pitch(self, by_stream: dict[int, Floats], previous: Ints, lengths: Ints) -> Floats:
+        """Shape (rows, `PITCHES`). A listener spreads an unseen token evenly over every pitch."""
+        count = len(previous)
+        combinations = np.ones((count, 1))
+        for number, table in enumerate(self.vocabulary.streams):
+            if table.pitch_parts:
+                parts = self._by_part(table, by_stream[number][:, :-1], lengths)
+                products = combinations[:, :, None] * parts[:, None, :]
+                combinations = products.reshape(count, combinations.shape[1] * parts.shape[1])
+        probabilities = _sums(combinations, self.vocabulary.decoded[previous], PITCHES)
+        if self.is_listening:
+            unseen = np.maximum(1 - combinations.sum(axis=1, keepdims=True), _LEAST_UNSEEN)
+            probabilities += unseen / PITCHES
+        return probabilities
+
+    def _by_part(self, table: StreamTable, by_symbol: Floats, lengths: Ints) -> Floats:
         """Shape (rows, pitch parts). A duration that no token could have says nothing of them.
 
         A listener sums over the durations: the few tokens of one duration predict a pitch worse.
         """
         size = token_count(table.pitch_parts)
-        by_symbol = stream.probabilities(rows)[:, :-1]
         marginal = _sums(by_symbol, table.parts, size)
         if self.is_listening or not table.has_durations:
             return marginal
-        fits = table.durations == self._lengths("duration", rows, durations)[:, None]
+        fits = table.durations == lengths[:, None]
         joint = _sums(by_symbol * fits, table.parts, size)
         totals = joint.sum(axis=1, keepdims=True)
         return np.asarray(np.divide(joint, totals, out=marginal, where=totals > 0))

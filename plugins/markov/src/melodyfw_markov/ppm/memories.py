@@ -9,7 +9,7 @@ from attrs import define, evolve, frozen
 from melodyfw import Melodies, Tokens
 from melodyfw.compiling import call_compiled
 from melodyfw.models import Evidence
-from melodyfw.music.ragged import Array, Floats, Ints
+from melodyfw.music.ragged import Array, Floats, Ints, Ragged
 from melodyfw_markov.ngrams import EMPTY, NGrams
 from melodyfw_markov.options import PpmOptions
 from melodyfw_markov.ppm.automaton import (
@@ -149,6 +149,16 @@ class Memories:
         """Changes the last symbol of each of these melodies."""
         self._write(rows, symbols, replaces=True)
 
+    def listen(self, symbols: Ragged) -> Floats:
+        """Writes all the symbols, and gives the probabilities before each."""
+        while self.histories.symbols.shape[1] < symbols.lengths.max(initial=0):
+            self._double_capacity()
+        out = np.empty((len(symbols.values), self.histories.probabilities.shape[2]))
+        state = (self.model.corpus, self.own, self.histories, self.settings, self.scratch)
+        rows = np.array(symbols.rows(), np.int64)
+        call_compiled(_listen, *state, rows, np.array(symbols.values, np.int64), out)
+        return out
+
     def select(self, rows: Ints) -> Self:
         """A new state with copies of these melodies."""
         return evolve(
@@ -259,3 +269,23 @@ def _write(
         elif settings.uses_melody:
             extend(own.states[row], own.edges[row], own.extents[row], symbol)
     _predict(corpus, own, histories, settings, scratch, rows)
+
+
+@lean_kernel
+def _listen(
+    corpus: Automata,
+    own: Automata,
+    histories: Histories,
+    settings: Settings,
+    scratch: Scratch,
+    rows: Ints,
+    symbols: Ints,
+    out: Floats,
+) -> None:
+    """Writes each symbol in its row in turn, and fills `out` with what was predicted before it."""
+    for note, row in enumerate(rows):
+        predicted = histories.probabilities[row, histories.lengths[row] % 2]
+        for symbol in range(len(predicted)):
+            out[note, symbol] = predicted[symbol]
+        one = slice(note, note + 1)
+        _write(corpus, own, histories, settings, scratch, rows[one], symbols[one], False)
