@@ -13,7 +13,8 @@ from deap import gp, tools
 from hmmlearn.hmm import CategoricalHMM
 
 from benchmarks.timing import best_of, show
-from melodyfw import Ragged, parse_chord
+from melodyfw import parse_chord
+from melodyfw.music.ragged import Ragged
 from melodyfw_hmm_gp.experiments import PROGRESSION, SEED, melody_experiment
 from melodyfw_hmm_gp.hmm.model import Mealy
 

@@ -16,6 +16,7 @@ import symusic
 
 import melodyfw
 from benchmarks.timing import best_of, show
+from melodyfw.music.keyfinding import estimate_keys
 
 LOAD = """
 import sys, time, melodyfw
@@ -70,7 +71,7 @@ def abc(folder):
     )
     show("second load, ABC", second, "the first", first, 20)
     ours, theirs = best_of(
-        lambda: melodyfw.estimate_keys(tunes), lambda: [s.analyze("key") for s in scores], rounds=2
+        lambda: estimate_keys(tunes), lambda: [s.analyze("key") for s in scores], rounds=2
     )
     show(f"keys of {len(tunes):,} tunes", ours, "music21, a tenth scaled", theirs * scale, 100)
 

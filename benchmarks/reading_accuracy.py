@@ -22,8 +22,11 @@ import melodyfw
 from melodyfw.files.midi.accompaniment import chords_of
 from melodyfw.files.midi.parts import choose_part
 from melodyfw.files.midi.performance import performances
-from melodyfw.music.keyfinding import KEYS, key_scores
+from melodyfw.music.chords import NO_CHORD
+from melodyfw.music.keyfinding import KEYS, estimate_keys, key_scores
+from melodyfw.music.pitch import pitch_class
 from melodyfw.music.quantise import snap
+from melodyfw.plugins import File
 from melodyfw_formats.abc.read import read as read_abc
 from melodyfw_formats.named_corpora import collection_paths
 from melodyfw_formats.options import ScoreOptions
@@ -67,7 +70,7 @@ def abc(folder):
 
 def keys(name, tunes):
     tunes = tunes[tunes.each(lambda header: not header.key_changes)]
-    right = np.array(melodyfw.estimate_keys(tunes)) == tunes.each(lambda header: header.key)
+    right = np.array(estimate_keys(tunes)) == tunes.each(lambda header: header.key)
     minor = tunes.each(lambda header: header.key.mode == "minor")
     share = f"{right.mean():.1%} of {len(tunes)}; minor {right[minor].mean():.1%} of {minor.sum()}"
     print(f"Keys from notes alone, {name}: {share}")
@@ -80,11 +83,11 @@ def bare_signatures(name, texts):
     """Each tune's K: is replaced by the major key with its signature, as a hymnal would have it."""
     right = {"major": [], "minor": []}
     for text in texts:
-        [tune] = read_abc(melodyfw.File(text.encode()), ScoreOptions(keys="written"))
+        [tune] = read_abc(File(text.encode()), ScoreOptions(keys="written"))
         if len(re.findall(r"K:", text)) == 1 and tune.key.mode in right:
             signature = melodyfw.Key.from_signature(tune.key.signature).tonic_name
             bare = re.sub(r"(?m)^K:.*", f"K:{signature}", text)
-            [weighed] = read_abc(melodyfw.File(bare.encode()), ScoreOptions())
+            [weighed] = read_abc(File(bare.encode()), ScoreOptions())
             right[tune.key.mode].append(weighed.key == tune.key)
     shares = [f"{mode} {np.mean(found):.1%} of {len(found)}" for mode, found in right.items()]
     print(f"Keys from a bare signature, {name}: {'; '.join(shares)}")
@@ -118,9 +121,9 @@ def triads(chords, times):
     """Root and third of the chord at each time."""
     found = []
     for place in np.searchsorted([chord.onset for chord in chords], times, "right") - 1:
-        silent = place < 0 or chords[place].name == melodyfw.NO_CHORD
+        silent = place < 0 or chords[place].name == NO_CHORD
         root, quality, _ = ("", "", "") if silent else melodyfw.parse_chord(chords[place].name)
-        found.append(root and (melodyfw.pitch_class(root), bool(re.match("m(?!aj)|dim", quality))))
+        found.append(root and (pitch_class(root), bool(re.match("m(?!aj)|dim", quality))))
     return found
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import melodyfw
+from melodyfw.music.families import families
 from tests.survey.blindness import blindness
 
 GENERATORS = ["viewpoints", "markov2", "constrained", "hmm-gp"]
@@ -50,7 +51,7 @@ def main(nottingham, surveys, folder):
         run = melodyfw.score(sets, out=folder / generator)
         report(f"whole tunes as people, {generator} as machine", run, surveys, human="people")
 
-    first_half = melodyfw.families(tunes) % 2 == 0
+    first_half = families(tunes) % 2 == 0
     sets = {"people": tunes[first_half], "machine": tunes[np.logical_not(first_half)]}
     run = melodyfw.score(sets, out=folder / "halves")
     report("real against real", run, surveys, human="people")

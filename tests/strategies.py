@@ -3,9 +3,9 @@
 from attrs import evolve
 from hypothesis import strategies as st
 
-from melodyfw import QUARTER, Chord, Key, Melody, Meter, MeterChange
+from melodyfw import QUARTER, Chord, Key, Melody, Meter
 from melodyfw.music.chords import QUALITIES
-from melodyfw.music.melody import KeyChange
+from melodyfw.music.melody import KeyChange, MeterChange
 from melodyfw.music.modulation import with_key_changes
 from melodyfw.music.qualities import DEGREES, quality_name
 

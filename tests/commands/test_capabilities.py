@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import melodyfw
-from melodyfw import CONSTRAINTS, QUARTER, Generator, Key, Meter, Tokeniser, UserError, parse_notes
+from melodyfw import QUARTER, Generator, Key, Meter, Tokeniser, UserError, parse_notes
 from melodyfw.plugins.registry import Registry
+from melodyfw.request import CONSTRAINTS
 from tests.conftest import ROOT
 from tests.constrained.oracle import copies
 

@@ -12,17 +12,17 @@ from melodyfw import (
     QUARTER,
     Blame,
     Criterion,
-    Finding,
     Format,
     Generator,
     Melody,
-    Prediction,
     Report,
     Tokeniser,
     UserError,
     hookimpl,
 )
 from melodyfw.builtin.tokenisers import Separate
+from melodyfw.models import Prediction
+from melodyfw.plugins import Finding
 from melodyfw.testing import checks
 from tests.conftest import ROOT
 

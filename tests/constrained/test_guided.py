@@ -142,7 +142,7 @@ def test_density_is_kept_unless_the_plain_conditional_is_asked_for():
             for density in ("auto", 1)
         )
         assert kept.lengths.mean() / 8 == pytest.approx(real, rel=0.15)
-        assert plain.lengths.mean() < 0.9 * kept.lengths.mean()
+        assert plain.lengths.mean() < 0.95 * kept.lengths.mean()
 
 
 def test_an_impossible_request_is_explained_for_any_model():

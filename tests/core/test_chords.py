@@ -6,19 +6,10 @@ from hypothesis import strategies as st
 from music21 import harmony, roman
 
 import melodyfw
-from melodyfw import (
-    NO_CHORD,
-    Key,
-    Melodies,
-    UserError,
-    chord_name,
-    format_notes,
-    parse_chord,
-    parse_notes,
-    pitch_class,
-)
-from melodyfw.music.chords import QUALITIES
+from melodyfw import Key, Melodies, UserError, chord_name, format_notes, parse_chord, parse_notes
+from melodyfw.music.chords import NO_CHORD, QUALITIES
 from melodyfw.music.numerals import chord_in_key
+from melodyfw.music.pitch import pitch_class
 from melodyfw.music.progressions import parse_progression
 from melodyfw.music.qualities import DEGREES, degree_semitones, quality_name
 from melodyfw.music.transposition import change_mode, transpose

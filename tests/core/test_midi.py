@@ -10,6 +10,9 @@ from mido import MetaMessage
 import melodyfw
 from melodyfw import QUARTER, UserError, format_notes, parse_notes
 from melodyfw.files.midi.performance import performances
+from melodyfw.files.midi.write import midi_bytes
+from melodyfw.music.keyfinding import estimate_keys
+from melodyfw.music.voicing import voiced_chords
 from tests.core.midi_files import midi_file
 
 FOLK = {tune.name: tune for tune in melodyfw.read("folk")}
@@ -26,7 +29,7 @@ def quarters(notes):
 
 @pytest.mark.parametrize("tune", FOLK.values(), ids=FOLK)
 def test_the_melody_is_found_among_chords_bass_and_drums(tune):
-    voiced = quarters(melodyfw.voiced_chords(tune))
+    voiced = quarters(voiced_chords(tune))
     drums = [(81, beat / 2, 0.1) for beat in range(99)]
     parts = (
         [n for n in voiced if n[0] >= 48],
@@ -114,7 +117,7 @@ def test_a_signature_decides_when_the_notes_cannot():
 
 def test_keys_of_the_folk_tunes_from_their_notes():
     tunes = melodyfw.read("folk", only=["major", "minor"])
-    assert melodyfw.estimate_keys(tunes) == [tune.key for tune in tunes]
+    assert estimate_keys(tunes) == [tune.key for tune in tunes]
 
 
 def test_an_unknown_meta_event_keeps_its_time():
@@ -123,7 +126,7 @@ def test_an_unknown_meta_event_keeps_its_time():
 
 
 def test_our_own_file_loses_its_stated_key_once_it_is_edited():
-    file = mido.MidiFile(file=io.BytesIO(melodyfw.midi_bytes(FOLK["Ode to Joy"])))
+    file = mido.MidiFile(file=io.BytesIO(midi_bytes(FOLK["Ode to Joy"])))
     for message in (message for track in file.tracks for message in track if not message.is_meta):
         message.note += 3
     file.save(file=(buffer := io.BytesIO()))

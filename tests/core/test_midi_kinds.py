@@ -12,12 +12,15 @@ from hypothesis import strategies as st
 from mido import Message, MetaMessage
 
 import melodyfw
-from melodyfw import QUARTER, Chord, File, Key, Melody, Meter, MeterChange, MidiOptions, UserError
+from melodyfw import QUARTER, Chord, Key, Melody, Meter, UserError
 from melodyfw.files.midi import read as midi
 from melodyfw.files.midi.names import name_evidence
+from melodyfw.files.midi.read import MidiOptions
+from melodyfw.files.midi.write import midi_bytes
 from melodyfw.files.repairs import is_doubtful
 from melodyfw.music.bars import bars_of
-from melodyfw.music.melody import KeyChange
+from melodyfw.music.melody import KeyChange, MeterChange
+from melodyfw.plugins import File
 from melodyfw.runs.sets import in_key
 from tests.core.midi_files import midi_file
 from tests.strategies import keys, melodies, meters
@@ -181,7 +184,7 @@ def test_a_change_of_key_is_kept_and_moves_with_a_pickup():
 
 def written_signatures(melody, kind):
     now = 0
-    for message in mido.MidiFile(file=io.BytesIO(melodyfw.midi_bytes(melody))).tracks[0]:
+    for message in mido.MidiFile(file=io.BytesIO(midi_bytes(melody))).tracks[0]:
         now += message.time
         if message.type == kind:
             yield now / QUARTER, message
@@ -219,28 +222,28 @@ def test_any_changes_of_metre_and_key_are_read_back(melody, meter_at, key_at):
         meter_changes=tuple(MeterChange(meter_at[time], time) for time in sorted(meter_at)),
         key_changes=tuple(KeyChange(key_at[time], time) for time in sorted(key_at)),
     )
-    assert evolve(read(melodyfw.midi_bytes(melody)), source="") == melody
+    assert evolve(read(midi_bytes(melody)), source="") == melody
 
 
 @pytest.mark.parametrize("ticks", [127, 128, 2**14 - 1, 2**14, 2**21, 2**28 - 1])
 def test_mido_reads_our_waits(ticks):
-    data = melodyfw.midi_bytes(Melody([(60, 0, ticks)]))
+    data = midi_bytes(Melody([(60, 0, ticks)]))
     assert sum(message.time for message in mido.MidiFile(file=io.BytesIO(data)).tracks[0]) == ticks
 
 
 @pytest.mark.parametrize("tempo", [4, 2000])
 def test_the_extremes_of_tempo_are_read_back(tempo):
-    assert read(melodyfw.midi_bytes(Melody([(60, 0, QUARTER)], tempo=tempo))).tempo == tempo
+    assert read(midi_bytes(Melody([(60, 0, QUARTER)], tempo=tempo))).tempo == tempo
 
 
 def test_what_could_not_be_read_back_is_not_written():
     note = Melody([(60, 0, QUARTER)])
     with pytest.raises(UserError, match="not a tempo"):
-        melodyfw.midi_bytes(evolve(note, tempo=3000))
+        midi_bytes(evolve(note, tempo=3000))
     with pytest.raises(UserError, match="longer than the limit"):
-        melodyfw.midi_bytes(Melody([(60, n * 10**8, 10**8) for n in range(11)]))
+        midi_bytes(Melody([(60, n * 10**8, 10**8) for n in range(11)]))
     with pytest.raises(UserError, match="the limit is 5,000,000"):
-        melodyfw.midi_bytes(evolve(note, name="a" * 5_000_000, chords=(Chord("C", 0),)))
+        midi_bytes(evolve(note, name="a" * 5_000_000, chords=(Chord("C", 0),)))
 
 
 def played(delay=0.0, stretch=1.0):

@@ -6,10 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from melodyfw import QUARTER, Key, Melodies, Melody, Ragged, Trie, UserError, offsets_of, ranks
+from melodyfw import QUARTER, Key, Melodies, Melody, UserError
 from melodyfw.files import archive
 from melodyfw.music.pitch import parse_pitch, pitch_name
+from melodyfw.music.ragged import Ragged, offsets_of, ranks
 from melodyfw.music.transposition import change_mode, transpose
+from melodyfw.music.trie import Trie
 from tests.strategies import melodies
 
 batches = st.lists(melodies(min_notes=0), max_size=6)

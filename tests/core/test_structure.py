@@ -9,8 +9,8 @@ import grimp
 import pytest
 
 import melodyfw
-from melodyfw import Criterion, Finding, UserError, hookimpl
-from melodyfw.plugins import registry
+from melodyfw import Criterion, UserError, hookimpl
+from melodyfw.plugins import Finding, registry
 from melodyfw.runs import RunManifest, make_plan
 from melodyfw.runs.keywords import setup_of
 from tests.conftest import ROOT

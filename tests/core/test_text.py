@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import melodyfw
-from melodyfw import QUARTER, File, Melody, Skipped, UserError, parse_notes
+from melodyfw import QUARTER, Melody, UserError, parse_notes
 from melodyfw.files import text
+from melodyfw.plugins import File, Skipped
 from tests.strategies import melodies
 
 Q = QUARTER

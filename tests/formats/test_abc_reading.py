@@ -2,8 +2,10 @@
 
 import pytest
 
-from melodyfw import File, Melody, format_notes, parse_pitch, pitch_name
+from melodyfw import Melody, format_notes, pitch_name
 from melodyfw.files.repairs import is_doubtful
+from melodyfw.music.pitch import parse_pitch
+from melodyfw.plugins import File
 from melodyfw_formats.abc.read import read
 from melodyfw_formats.options import ScoreOptions
 

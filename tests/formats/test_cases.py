@@ -6,7 +6,9 @@ import re
 import pytest
 
 import melodyfw
-from melodyfw import QUARTER, Key, KeyChange
+from melodyfw import QUARTER, Key
+from melodyfw.files.plain_data import plain_data
+from melodyfw.music.melody import KeyChange
 from tests.conftest import ROOT
 
 CASES = ROOT / "tests/cases"
@@ -26,14 +28,14 @@ def test_cases(name):
         assert not len(reading.melodies)
         assert CAUSES.get(cause, cause).lower() in reading.skipped[0].reason.lower()
     else:
-        [found] = map(melodyfw.plain_data, reading.melodies)
+        [found] = map(plain_data, reading.melodies)
         found["chords"] = [chord["name"] for chord in found["chords"]]
         assert {field: found[field] for field in expected} == expected
 
 
 @pytest.mark.parametrize("name", MORE_EXPECTED)
 def test_more_cases(name):
-    [found] = map(melodyfw.plain_data, melodyfw.read(MORE_CASES / name))
+    [found] = map(plain_data, melodyfw.read(MORE_CASES / name))
     found["chords"] = [chord["name"] for chord in found["chords"]]
     found["chord_count"] = len(found["chords"])
     expected = {field: value for field, value in MORE_EXPECTED[name].items() if field != "note"}

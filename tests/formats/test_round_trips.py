@@ -9,7 +9,8 @@ from attrs import evolve
 from hypothesis import given, settings
 
 import melodyfw
-from melodyfw import QUARTER, File, Format
+from melodyfw import QUARTER, Format
+from melodyfw.plugins import File
 from melodyfw.plugins.registry import Registry
 from tests.strategies import lead_sheets, modulating
 

@@ -5,7 +5,8 @@ import zipfile
 import pytest
 
 import melodyfw
-from melodyfw import File, format_notes, pitch_name
+from melodyfw import format_notes, pitch_name
+from melodyfw.plugins import File
 from melodyfw_formats.kern import read as kern
 from melodyfw_formats.musicxml import read
 from melodyfw_formats.options import ScoreOptions

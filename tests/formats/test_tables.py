@@ -6,7 +6,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import melodyfw
-from melodyfw import File, UserError
+from melodyfw import UserError
+from melodyfw.music.time import parse_ticks
+from melodyfw.plugins import File
 from melodyfw_formats.tables import csv_files
 
 
@@ -127,4 +129,4 @@ def test_a_large_table_is_read_whole_in_little_memory():
 @example("0.003125")
 def test_precise_times_are_read_as_typed_notes_read_them(text):
     [melody] = csv_files.read(File(f"pitch,onset,duration\n60,{text},1".encode()))
-    assert melody.notes[0].onset == melodyfw.parse_ticks(text)
+    assert melody.notes[0].onset == parse_ticks(text)

@@ -6,6 +6,7 @@ import symusic
 
 import melodyfw
 from melodyfw import QUARTER, Criterion, Key, UserError, hookimpl, parse_notes
+from melodyfw.music.pitch import pitch_class
 
 QUICK = {"generations": 15}
 
@@ -44,7 +45,7 @@ def test_any_number_of_bars(meter, fitness):
 def test_progressions_in_any_key(key):
     for tune in generate("hmm", options={}, key=key):
         roots = [
-            (melodyfw.pitch_class(melodyfw.parse_chord(name).root) - tune.key.tonic) % 12
+            (pitch_class(melodyfw.parse_chord(name).root) - tune.key.tonic) % 12
             for name, _ in tune.chords
         ]
         assert roots[-1] == 0 and len(set(roots)) >= 3

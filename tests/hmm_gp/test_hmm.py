@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from melodyfw import Ragged, UserError, offsets_of
+from melodyfw import UserError
+from melodyfw.music.ragged import Ragged, offsets_of
 from melodyfw_hmm_gp.hmm.model import Mealy
 
 

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from melodyfw import QUARTER, Key, Meter, parse_chord, tone_masks
+from melodyfw import QUARTER, Key, Meter, parse_chord
+from melodyfw.music.sounding import tone_masks
 from melodyfw_hmm_gp import experiments
 from melodyfw_hmm_gp.fitness import paper
 from melodyfw_hmm_gp.fitness.agents import Band, consensus

@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import melodyfw
-from melodyfw import QUARTER, Melody, Ragged, offsets_of, parse_notes
+from melodyfw import QUARTER, Melody, parse_notes
+from melodyfw.music.ragged import Ragged, offsets_of
 from melodyfw_scorecards.repetition import repetition
 from tests.scorecards import oracle
 from tests.strategies import melodies

@@ -10,6 +10,7 @@ from attrs import evolve
 
 import melodyfw
 from melodyfw import QUARTER, UserError, parse_notes
+from melodyfw.music.families import families
 from melodyfw_survey import api
 from melodyfw_survey.cues import find_cues
 from melodyfw_survey.survey import open_survey
@@ -61,7 +62,7 @@ def test_the_classifier_and_create_both_notice_a_cue_that_cannot_be_removed():
 @pytest.mark.parametrize("seed", range(3))
 def test_real_tunes_are_distinct_and_of_distinct_families(folk_run, seed):
     survey = api.create(folk_run, design="rating", real=True, seed=seed, tempo=FAST)
-    family = melodyfw.families(folk_run.corpus())
+    family = families(folk_run.corpus())
     real = [item for item in survey.items if item.set == "real tunes"]
     assert len({family[item.number - 1] for item in real}) == 8
     assert len({steps(melody) for melody in heard(survey, "real tunes")}) == 8

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from melodyfw import Section, open_run
+from melodyfw import open_run
+from melodyfw.display import Section
 
 SECTION = Section("Listeners", ["They liked it."], [], [])
 

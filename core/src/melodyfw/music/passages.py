@@ -73,7 +73,7 @@ class Passages:
         symbols = _symbols(melodies, self.any_key)
         is_suspect = self.has_hash[_hashes(symbols.values, self.depth)]
         ends: Ints = np.flatnonzero(is_suspect & (symbols.places() >= self.depth - 1))
-        nodes = np.zeros(len(ends), np.int64)
+        nodes: Ints = np.zeros(len(ends), np.int64)
         for back in reversed(range(self.depth)):
             nodes = self.trie.child(nodes, symbols.values[ends - back])
             ends = ends[nodes > 0]

@@ -1,6 +1,7 @@
 """Readers and writers for notation, note tables and audio, and music21's collections."""
 
-from melodyfw import Corpus, Format, MidiOptions, hookimpl
+from melodyfw import Corpus, Format, hookimpl
+from melodyfw.files.midi.read import MidiOptions
 from melodyfw_formats.named_corpora import collection_paths
 from melodyfw_formats.options import LONGEST_WAV, ScoreOptions, WavOptions
 

@@ -8,8 +8,9 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from melodyfw import File, Melody
+from melodyfw import Melody
 from melodyfw.files.corpus import Unavailable
+from melodyfw.plugins import File
 from melodyfw_formats.musicxml.read import read as read_musicxml
 from melodyfw_formats.options import ScoreOptions
 

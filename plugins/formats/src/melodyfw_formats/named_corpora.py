@@ -4,7 +4,8 @@ import logging
 from importlib.util import find_spec
 from pathlib import Path
 
-from melodyfw import UserError, unknown
+from melodyfw import UserError
+from melodyfw.errors import unknown
 
 _SUFFIXES = (".abc", ".krn", ".musicxml", ".mxl", ".xml")
 

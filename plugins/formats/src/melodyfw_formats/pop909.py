@@ -10,27 +10,15 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from melodyfw import (
-    QUARTER,
-    Bar,
-    Chord,
-    File,
-    Floats,
-    Key,
-    Melody,
-    Meter,
-    MidiOptions,
-    UserError,
-    at,
-    chord_name,
-    fifths_of,
-    parse_tempo,
-    retimed_melodies,
-    spelling_of,
-    with_bars,
-)
+from melodyfw import QUARTER, Chord, Floats, Key, Melody, Meter, UserError, chord_name
+from melodyfw.errors import at
+from melodyfw.files.midi.read import MidiOptions, retimed_melodies
+from melodyfw.music.bars import Bar, with_bars
 from melodyfw.music.melody import KeyChange
 from melodyfw.music.modulation import with_key_changes
+from melodyfw.music.pitch import fifths_of, spelling_of
+from melodyfw.music.time import parse_tempo
+from melodyfw.plugins import File
 
 _QUALITIES = {"minmaj7": "mmaj7", "sus4(b7)": "7sus4"}
 _BASSES = {"b3": -3, "3": 4, "5": 1, "b7": -2, "7": 5, "2": 2, "4": -1, "6": 3}  # fifths above

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from melodyfw import QUARTER, Floats, Melody, UserError, midi_bytes, voiced_chords
+from melodyfw import QUARTER, Floats, Melody, UserError
+from melodyfw.files.midi.write import midi_bytes
+from melodyfw.music.voicing import voiced_chords
 from melodyfw.scratch import scratch_folder
 from melodyfw_formats.options import LONGEST_WAV, WavOptions
 

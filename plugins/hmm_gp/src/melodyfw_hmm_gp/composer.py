@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 from attrs import evolve, frozen
 
-from melodyfw import Chord, Melodies, Melody, Request, Sample
+from melodyfw import Chord, Melodies, Melody, Request
 from melodyfw.models import GIVEN, Reason
 from melodyfw.music.chords import NO_CHORD
 from melodyfw.music.ragged import Floats, Ints
+from melodyfw.plugins import Sample
 from melodyfw_hmm_gp import layout
 from melodyfw_hmm_gp.harmony import names_in, tonic_chord
 from melodyfw_hmm_gp.hmm.model import Mealy

@@ -3,7 +3,8 @@
 import numpy as np
 from attrs import evolve
 
-from melodyfw import QUARTER, Key, tone_masks
+from melodyfw import QUARTER, Key
+from melodyfw.music.sounding import tone_masks
 from melodyfw_hmm_gp.fitness import paper
 from melodyfw_hmm_gp.harmony import CHORDS, forbidden_moves
 from melodyfw_hmm_gp.options import HmmOptions

@@ -5,11 +5,12 @@ from typing import Self
 import numpy as np
 from attrs import evolve, frozen
 
-from melodyfw import Header, Melodies, Melody, Request, Sample, Training
+from melodyfw import Header, Melodies, Melody, Request, Training
 from melodyfw.errors import counted
 from melodyfw.models import Reason
 from melodyfw.music.ragged import Ragged, offsets_of
 from melodyfw.music.sounding import every, pitches_at
+from melodyfw.plugins import Sample
 from melodyfw_hmm_gp.composer import Composer
 from melodyfw_hmm_gp.fitness.agents import parse_weights
 from melodyfw_hmm_gp.harmony import estimated_chords, numbers_at, triads

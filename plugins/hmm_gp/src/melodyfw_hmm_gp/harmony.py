@@ -5,22 +5,11 @@ A chord is numbered 12 times its type plus its root, with the root counted from 
 
 import numpy as np
 
-from melodyfw import (
-    NO_CHORD,
-    Array,
-    Chord,
-    Ints,
-    Key,
-    Melodies,
-    Meter,
-    Ragged,
-    chords_at,
-    every,
-    parse_chord,
-    pitch_class,
-    pitch_name,
-    tone_masks,
-)
+from melodyfw import Chord, Key, Melodies, Meter, parse_chord, pitch_name
+from melodyfw.music.chords import NO_CHORD
+from melodyfw.music.pitch import pitch_class
+from melodyfw.music.ragged import Array, Ints, Ragged
+from melodyfw.music.sounding import chords_at, every, tone_masks
 
 TYPES = (
     "",

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import evolve, frozen
 
-from melodyfw import Chord, Melodies, Melody, Request, Sample, UserError
+from melodyfw import Chord, Melodies, Melody, Request, UserError
 from melodyfw.models import Reason
 from melodyfw.music.bars import delayed
+from melodyfw.plugins import Sample
 from melodyfw_hmm_gp.composer import Composer
 from melodyfw_hmm_gp.layout import first_piece, later_piece
 

@@ -6,8 +6,9 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
 
-from melodyfw import Finding, Floats, Ints, ranks
-from melodyfw.plugins import SetComparison
+from melodyfw import Floats
+from melodyfw.music.ragged import Ints, ranks
+from melodyfw.plugins import Finding, SetComparison
 from melodyfw_judges.features import features
 
 # Melodies on each side.

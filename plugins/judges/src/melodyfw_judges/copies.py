@@ -9,7 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from attrs import frozen
 
-from melodyfw import Array, Ints, Melodies
+from melodyfw import Melodies
+from melodyfw.music.ragged import Array, Ints
 
 
 class Copies(NamedTuple):

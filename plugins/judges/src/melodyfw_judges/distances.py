@@ -6,8 +6,9 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.distance import cdist, pdist
 
-from melodyfw import QUARTER, Array, Finding, Floats, Melodies, Ragged
-from melodyfw.plugins import SetComparison
+from melodyfw import QUARTER, Floats, Melodies
+from melodyfw.music.ragged import Array, Ragged
+from melodyfw.plugins import Finding, SetComparison
 from melodyfw_judges import metrics
 
 _MOST, _GRID = 300, 1000

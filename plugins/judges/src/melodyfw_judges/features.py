@@ -6,7 +6,8 @@ depends on the key, the register or the tempo.
 
 import numpy as np
 
-from melodyfw import QUARTER, Array, Floats, Melodies, Ragged
+from melodyfw import QUARTER, Floats, Melodies
+from melodyfw.music.ragged import Array, Ragged
 from melodyfw_judges import metrics
 
 

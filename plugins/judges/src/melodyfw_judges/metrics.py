@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from melodyfw import QUARTER, Floats, Ints, Key, Melodies, call_compiled
-from melodyfw.compiling import kernel
+from melodyfw import QUARTER, Floats, Key, Melodies
+from melodyfw.compiling import call_compiled, kernel
 from melodyfw.music.modulation import signatures_in_force
+from melodyfw.music.ragged import Ints
 
 _RANGE, _USED, _ENTROPY, _IN_SCALE = range(4)
 _STEP = QUARTER // 24

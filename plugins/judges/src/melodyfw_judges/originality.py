@@ -3,18 +3,9 @@
 import numpy as np
 from attrs import field, frozen
 
-from melodyfw import (
-    Blame,
-    Criterion,
-    Evaluator,
-    Finding,
-    Floats,
-    Melodies,
-    Reference,
-    hookimpl,
-    whereabouts,
-)
-from melodyfw.plugins import SetComparison
+from melodyfw import Blame, Criterion, Evaluator, Floats, Melodies, hookimpl
+from melodyfw.music.bars import whereabouts
+from melodyfw.plugins import Finding, Reference, SetComparison
 from melodyfw_judges.copies import Copies, CopyIndex
 
 _FIGURE = 5  # intervals

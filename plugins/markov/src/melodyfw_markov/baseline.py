@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 from attrs import frozen
 
-from melodyfw import Codec, Melodies, Request, Tokens, Training
+from melodyfw import Melodies, Request, Training
 from melodyfw.models import Context, Evidence
 from melodyfw.music.ragged import Floats, Ints
+from melodyfw.plugins import Codec, Tokens
 from melodyfw_markov.compose import compose
 from melodyfw_markov.finite import FiniteTokenState
 from melodyfw_markov.tokens import alphabet_of, streams_of, token_count

@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 from attrs import frozen
 
-from melodyfw import Codec, Header, Melodies, Request, Sample, Training, UserError
+from melodyfw import Header, Melodies, Request, Training, UserError
 from melodyfw.errors import counted
 from melodyfw.models import Context
+from melodyfw.plugins import Codec, Sample
 from melodyfw_markov.compose import compose
 from melodyfw_markov.finite import ContextModel, FiniteTokenState
 from melodyfw_markov.ngrams import NGrams

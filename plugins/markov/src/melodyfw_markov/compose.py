@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from melodyfw import Codec, Melodies, Request, Tokens
+from melodyfw import Melodies, Request
 from melodyfw.music.ragged import Array, Ints
+from melodyfw.plugins import Codec, Tokens
 
 Stream = Callable[[int], Tokens]
 """Gives the next so many tokens of every melody, as columns of shape (melodies, notes)."""

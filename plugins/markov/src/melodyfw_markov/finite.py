@@ -5,9 +5,9 @@ from typing import Protocol, Self
 import numpy as np
 from attrs import define, evolve, field
 
-from melodyfw import Codec, Tokens
 from melodyfw.models import Context, Evidence
 from melodyfw.music.ragged import Floats, Ints, Ragged, ranks
+from melodyfw.plugins import Codec, Tokens
 from melodyfw_markov.state import NO_NOTE, TokenState
 from melodyfw_markov.vocabulary import NO_PITCH
 

@@ -6,10 +6,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from attrs import frozen
 
-from melodyfw import Melodies, Tokens
+from melodyfw import Melodies
 from melodyfw.models import Evidence
 from melodyfw.music.bars import whereabouts
 from melodyfw.music.ragged import Floats, Ints, Ragged, offsets_of
+from melodyfw.plugins import Tokens
 from melodyfw_markov.tokens import alphabet_of, places_in, token_count, token_name
 
 EMPTY = 0

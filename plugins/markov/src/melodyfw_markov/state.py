@@ -10,9 +10,10 @@ from typing import Generic, Protocol, Self, TypeVar
 import numpy as np
 from attrs import define, evolve
 
-from melodyfw import Codec, Melodies, Tokens
+from melodyfw import Melodies
 from melodyfw.models import NOTE, PITCHES, SILENCE, Context, Evidence
 from melodyfw.music.ragged import Array, Floats, Ints, Ragged
+from melodyfw.plugins import Codec, Tokens
 from melodyfw.request import REST
 from melodyfw_markov.tokens import token_count
 from melodyfw_markov.vocabulary import NO_PITCH, StreamTable, Vocabulary

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from melodyfw import Codec, Melodies, Tokens
+from melodyfw import Melodies
 from melodyfw.music.pitch import pitch_name
 from melodyfw.music.ragged import Ints, ranks
 from melodyfw.music.time import quarters_text
+from melodyfw.plugins import Codec, Tokens
 
 
 def streams_of(codec: Codec, tunes: Melodies) -> list[Tokens]:

@@ -12,8 +12,8 @@ from typing import Self
 import numpy as np
 from attrs import frozen
 
-from melodyfw import Tokens
 from melodyfw.music.ragged import Ints, Ragged, offsets_of, ranks
+from melodyfw.plugins import Tokens
 from melodyfw_markov.compose import RESTART, Stream
 from melodyfw_markov.tokens import token_count
 

@@ -11,9 +11,10 @@ from typing import Self
 import numpy as np
 from attrs import frozen
 
-from melodyfw import QUARTER, Codec, Header, Melodies, Tokens
+from melodyfw import QUARTER, Header, Melodies
 from melodyfw.models import PITCHES
 from melodyfw.music.ragged import Ints
+from melodyfw.plugins import Codec, Tokens
 from melodyfw_markov.tokens import alphabet_of, places_in, symbols_in, token_count
 
 NO_PITCH = PITCHES

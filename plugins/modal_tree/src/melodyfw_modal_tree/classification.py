@@ -8,7 +8,9 @@ import numpy as np
 from attrs import evolve, frozen
 from sklearn import metrics
 
-from melodyfw import Array, Floats, Key, Melodies, Progress, Ragged, UserError, transpose
+from melodyfw import Floats, Key, Melodies, UserError, transpose
+from melodyfw.music.ragged import Array, Ragged
+from melodyfw.workers import Progress
 from melodyfw_modal_tree.logic.learner import REFERENCE, Learning, grow_flat_tree, grow_tree
 from melodyfw_modal_tree.pianoroll import PianoRoll
 from melodyfw_modal_tree.windows import Cells, View, draw_cells

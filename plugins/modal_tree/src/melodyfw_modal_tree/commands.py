@@ -7,7 +7,8 @@ import rich
 from typer import Argument, Option
 
 import melodyfw
-from melodyfw import UserError, table, unknown
+from melodyfw import UserError, table
+from melodyfw.errors import unknown
 from melodyfw_modal_tree.cells import CellTrees
 from melodyfw_modal_tree.classification import Scores, Task
 from melodyfw_modal_tree.classification import classify as classify_cells

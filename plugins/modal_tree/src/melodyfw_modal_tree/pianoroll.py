@@ -5,7 +5,10 @@ from typing import ClassVar, Literal, NamedTuple, Self
 import numpy as np
 from attrs import evolve, frozen
 
-from melodyfw import QUARTER, Array, Ints, Key, Melodies, Ragged, Tokens, every, option, pitches_at
+from melodyfw import QUARTER, Key, Melodies, option
+from melodyfw.music.ragged import Array, Ints, Ragged
+from melodyfw.music.sounding import every, pitches_at
+from melodyfw.plugins import Tokens
 
 _LONGEST_SILENCE = 2  # bars
 

@@ -7,18 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melodyfw import (
-    QUARTER,
-    Array,
-    Ints,
-    Key,
-    Meter,
-    Ragged,
-    UserError,
-    call_compiled,
-    places_in_bar,
-)
-from melodyfw.compiling import kernel
+from melodyfw import QUARTER, Key, Meter, UserError
+from melodyfw.compiling import call_compiled, kernel
+from melodyfw.music.bars import places_in_bar
+from melodyfw.music.ragged import Array, Ints, Ragged
 from melodyfw_modal_tree.logic.intervals import MOST_STEPS, all_steps, bit
 from melodyfw_modal_tree.pianoroll import Roll
 

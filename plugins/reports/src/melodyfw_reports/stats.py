@@ -5,7 +5,8 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 
-from melodyfw import Run, csv_text, plain, replace_text, table
+from melodyfw import Run, csv_text, replace_text, table
+from melodyfw.display import plain
 from melodyfw_reports import StatsOptions
 from melodyfw_reports.comparison import Description, Omnibus, Pair, compare
 from melodyfw_reports.tables import tables

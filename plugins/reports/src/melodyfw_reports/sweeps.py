@@ -10,15 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from scipy.special import stdtr, stdtrit
 
-from melodyfw import (
-    Measure,
-    Moments,
-    Section,
-    TextTable,
-    csv_text,
-    listed,
-    replace_text,
-)
+from melodyfw import csv_text, replace_text
+from melodyfw.display import Section, TextTable
+from melodyfw.errors import listed
+from melodyfw.runs import Measure, Moments
 from melodyfw_reports import StatsOptions
 from melodyfw_reports.rank_tests import holm, p_text
 from melodyfw_reports.verdict import headline_measures

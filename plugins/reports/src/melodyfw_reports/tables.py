@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from melodyfw import Measure, Run, TextTable
+from melodyfw import Run
+from melodyfw.display import TextTable
+from melodyfw.runs import Measure
 from melodyfw_reports.comparison import Comparison
 from melodyfw_reports.rank_tests import p_text
 

@@ -2,8 +2,9 @@
 
 from math import isfinite
 
-from melodyfw import Measure, Run, Sweep, listed
-from melodyfw.runs import finding_text
+from melodyfw import Run, Sweep
+from melodyfw.errors import listed
+from melodyfw.runs import Measure, finding_text
 from melodyfw_reports.comparison import Comparison, Pair
 from melodyfw_reports.rank_tests import p_text
 

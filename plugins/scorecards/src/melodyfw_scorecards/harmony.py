@@ -2,22 +2,10 @@
 
 import numpy as np
 
-from melodyfw import (
-    Array,
-    Blame,
-    Criterion,
-    Floats,
-    Melodies,
-    Meter,
-    Ragged,
-    bars_of,
-    chords_at,
-    every,
-    hookimpl,
-    offsets_of,
-    pitches_at,
-    tone_masks,
-)
+from melodyfw import Blame, Criterion, Floats, Melodies, Meter, hookimpl
+from melodyfw.music.bars import bars_of
+from melodyfw.music.ragged import Array, Ragged, offsets_of
+from melodyfw.music.sounding import chords_at, every, pitches_at, tone_masks
 
 
 def _fit(melodies: Melodies, beats: Ragged) -> tuple[Array, Array]:

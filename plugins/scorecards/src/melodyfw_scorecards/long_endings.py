@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from melodyfw import QUARTER, Array, Blame, Criterion, Floats, Melodies, hookimpl
+from melodyfw import QUARTER, Blame, Criterion, Floats, Melodies, hookimpl
+from melodyfw.music.ragged import Array
 from melodyfw_scorecards.phrases import Phrases, Phrasing, phrases_of
 
 

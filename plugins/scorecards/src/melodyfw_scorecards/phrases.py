@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from attrs import frozen
 
-from melodyfw import QUARTER, Array, Floats, Ints, Melodies, Meter, Ragged, first_downbeats, option
+from melodyfw import QUARTER, Floats, Melodies, Meter, option
+from melodyfw.music.excerpts import first_downbeats
+from melodyfw.music.ragged import Array, Ints, Ragged
 
 
 @frozen

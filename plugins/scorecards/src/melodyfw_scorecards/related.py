@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from melodyfw import Array, Blame, Criterion, Floats, Melodies, hookimpl
+from melodyfw import Blame, Criterion, Floats, Melodies, hookimpl
+from melodyfw.music.ragged import Array
 from melodyfw_scorecards.phrases import Phrases, Phrasing, phrases_of
 from melodyfw_scorecards.relations import relations
 

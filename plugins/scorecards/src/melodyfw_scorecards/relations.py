@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melodyfw import Array, Ints
+from melodyfw.music.ragged import Array, Ints
 from melodyfw_scorecards.phrases import Phrases
 
 RELATIONS = (

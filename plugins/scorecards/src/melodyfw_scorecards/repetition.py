@@ -18,7 +18,8 @@ replace the left-to-right scan for occurrences that do not overlap:
 
 import numpy as np
 
-from melodyfw import Array, Floats, Ints, Ragged, ranks
+from melodyfw import Floats
+from melodyfw.music.ragged import Array, Ints, Ragged, ranks
 
 
 def repetition(sequences: Ragged) -> Floats:

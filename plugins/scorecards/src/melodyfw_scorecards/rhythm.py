@@ -3,7 +3,9 @@
 import numpy as np
 from attrs import frozen
 
-from melodyfw import Blame, Criterion, Floats, Melodies, Ragged, Reference, hookimpl, option, ranks
+from melodyfw import Blame, Criterion, Floats, Melodies, hookimpl, option
+from melodyfw.music.ragged import Ragged, ranks
+from melodyfw.plugins import Reference
 from melodyfw_scorecards.repetition import repetition, unrepeated
 
 

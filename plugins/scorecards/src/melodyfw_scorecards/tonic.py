@@ -5,8 +5,9 @@ from typing import Literal
 import numpy as np
 from attrs import frozen
 
-from melodyfw import Blame, Criterion, Floats, Ints, Melodies, hookimpl, option
+from melodyfw import Blame, Criterion, Floats, Melodies, hookimpl, option
 from melodyfw.music.modulation import final_tonics
+from melodyfw.music.ragged import Ints
 
 C_SHARP, D, F_SHARP, G, A = 1, 2, 6, 7, 9
 

@@ -8,7 +8,9 @@ from typing import Any
 from attrs import asdict, field, frozen
 
 import melodyfw
-from melodyfw import Run, Section, UserError, open_run, option, structure
+from melodyfw import Run, UserError, open_run, option
+from melodyfw.display import Section
+from melodyfw.plugins import structure
 from melodyfw_survey import creation
 from melodyfw_survey.cues import CUE_WARNING
 from melodyfw_survey.results import analysis, exporting, wording

@@ -7,7 +7,8 @@ import rich
 from attrs import fields_dict
 from typer import Argument, Option, Typer
 
-from melodyfw import counted, facts, plain
+from melodyfw.display import facts, plain
+from melodyfw.errors import counted
 from melodyfw.files.shell import command_line
 from melodyfw_survey import api
 from melodyfw_survey.creation import Settings

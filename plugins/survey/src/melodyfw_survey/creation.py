@@ -15,19 +15,10 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve, frozen
 
-from melodyfw import (
-    Melody,
-    Run,
-    UserError,
-    at,
-    counted,
-    csv_text,
-    format_notes,
-    option,
-    parse_tempo,
-    read_toml,
-    unknown,
-)
+from melodyfw import Melody, Run, UserError, csv_text, format_notes, option
+from melodyfw.errors import at, counted, unknown
+from melodyfw.files.settings import read_toml
+from melodyfw.music.time import parse_tempo
 from melodyfw_survey.cues import CUE_WARNING, find_cues
 from melodyfw_survey.drawing import REAL, draw
 from melodyfw_survey.matching import Clip

@@ -14,7 +14,8 @@ from itertools import combinations
 from statistics import fmean
 from typing import NamedTuple
 
-from melodyfw import Melody, listed, pitch_name
+from melodyfw import Melody, pitch_name
+from melodyfw.errors import listed
 from melodyfw_survey.traits import felt_meter, key_of, melody_traits, meter_of
 
 Sets = Mapping[str, Sequence[Melody]]

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melodyfw import Melodies, Melody, Meter, Run, UserError, families
+from melodyfw import Melodies, Melody, Meter, Run, UserError
+from melodyfw.music.families import families
 from melodyfw.music.keyfinding import with_keys
 from melodyfw.runs import Generated
 from melodyfw_survey.matching import Clip, Matcher, released_with, shortened

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from melodyfw import Melody, Note, bars_of
+from melodyfw import Melody, Note
+from melodyfw.music.bars import bars_of
 from melodyfw_survey.traits import Traits, key_of, meter_of, traits_of
 
 PHRASE_BARS = 4

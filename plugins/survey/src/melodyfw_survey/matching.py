@@ -12,7 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve
 
-from melodyfw import QUARTER, Melodies, Melody, counted, families, quarters_text
+from melodyfw import QUARTER, Melodies, Melody
+from melodyfw.errors import counted
+from melodyfw.music.families import families
+from melodyfw.music.time import quarters_text
 from melodyfw_survey.excerpts import Excerpt, Section, cut_excerpts, sections_of, whole_excerpts
 from melodyfw_survey.traits import (
     Traits,

@@ -9,7 +9,10 @@ from typing import Any, Literal
 import tomli_w
 from attrs import evolve, field, frozen
 
-from melodyfw import Run, UserError, at, option, read_toml, structure
+from melodyfw import Run, UserError, option
+from melodyfw.errors import at
+from melodyfw.files.settings import read_toml
+from melodyfw.plugins import structure
 from melodyfw_survey.words import ENGLISH, WORDS_FILE, Direction, check_words, direction_of
 
 Design = Literal["paper", "rating", "pairwise", "human", "expert"]

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melodyfw import QUARTER, Array, Melody, Progress, UserError, encode, installed
+from melodyfw import QUARTER, Melody, UserError, encode, installed
+from melodyfw.music.ragged import Array
+from melodyfw.workers import Progress
 
 LONGEST = 300  # seconds
 _LEVEL, _PEAK, _TAIL = 0.12, 0.95, 0.4

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from attrs import field, frozen
 
-from melodyfw import UserError, at
+from melodyfw import UserError
+from melodyfw.errors import at
 from melodyfw_survey.plans import Page, plan
 from melodyfw_survey.questions import Question
 from melodyfw_survey.rewording import check_order, reworded_choices

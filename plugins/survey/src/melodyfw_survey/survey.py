@@ -7,7 +7,8 @@ from pathlib import Path
 
 from attrs import asdict, field, frozen
 
-from melodyfw import Run, UserError, at, open_run, replace_text
+from melodyfw import Run, UserError, open_run, replace_text
+from melodyfw.errors import at
 from melodyfw_survey.questions import Questions, read_questions
 
 FORMAT_VERSION = 2

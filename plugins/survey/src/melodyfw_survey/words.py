@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from importlib.resources import files
 from typing import Literal
 
-from melodyfw import UserError, unknown
+from melodyfw import UserError
+from melodyfw.errors import unknown
 
 Direction = Literal["ltr", "rtl"]
 

@@ -2,7 +2,8 @@
 
 import re
 
-from melodyfw import Meter, UserError, excerpt
+from melodyfw import Meter, UserError
+from melodyfw.errors import excerpt
 from melodyfw_formats.notation.measures import Measure, Time
 from melodyfw_formats.notation.repeats import MOST_BARS
 

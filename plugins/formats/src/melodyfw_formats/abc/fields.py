@@ -8,10 +8,12 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from melodyfw import Key, Meter, UserError, excerpt, fifths_of, parse_tempo
+from melodyfw import Key, Meter, UserError
+from melodyfw.errors import excerpt
 from melodyfw.files.repairs import doubtful
 from melodyfw.music.key import MODES
-from melodyfw.music.pitch import LINE_OF_FIFTHS
+from melodyfw.music.pitch import LINE_OF_FIFTHS, fifths_of
+from melodyfw.music.time import parse_tempo
 from melodyfw_formats.notation.repeats import MOST_BARS
 
 SHARPS = {"=": 0, "^": 1, "^^": 2, "_": -1, "__": -2}

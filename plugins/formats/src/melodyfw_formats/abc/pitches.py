@@ -2,7 +2,8 @@
 
 from attrs import Factory, define
 
-from melodyfw import UserError, excerpt
+from melodyfw import UserError
+from melodyfw.errors import excerpt
 from melodyfw_formats.abc.fields import KeyField, parse_key
 from melodyfw_formats.abc.tokens import Token
 

@@ -6,7 +6,9 @@ from itertools import groupby
 
 from attrs import evolve
 
-from melodyfw import File, Melody, Skipped, UserError, at
+from melodyfw import Melody, UserError
+from melodyfw.errors import at
+from melodyfw.plugins import File, Skipped
 from melodyfw_formats.abc import fields
 from melodyfw_formats.abc.book import MUSIC, Line, Tune, sort_lines, split_book
 from melodyfw_formats.abc.tokens import Kind, tokens_of

@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from melodyfw import UserError, chord_name, excerpt
+from melodyfw import UserError, chord_name
+from melodyfw.errors import excerpt
 from melodyfw.files.repairs import doubtful
 from melodyfw_formats.notation.signs import Sign, signs_in
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 
-from melodyfw import Meter, counted, excerpt
+from melodyfw import Meter
+from melodyfw.errors import counted, excerpt
 from melodyfw.files.repairs import doubtful
 from melodyfw.music.chords import transpose_chord
 from melodyfw.music.time import COMMON_TIME

@@ -7,7 +7,8 @@ from itertools import groupby
 
 from attrs import define, evolve
 
-from melodyfw import File, Melody, UserError
+from melodyfw import Melody, UserError
+from melodyfw.plugins import File
 from melodyfw_formats.kern.staff import Staff
 from melodyfw_formats.notation.measures import Measure, Score, Time, check_size
 from melodyfw_formats.notation.parts import is_syllable

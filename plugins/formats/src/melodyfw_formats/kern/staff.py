@@ -6,7 +6,10 @@ from typing import NamedTuple
 
 from attrs import Factory, define
 
-from melodyfw import Key, Meter, UserError, excerpt, parse_tempo, pitch_class
+from melodyfw import Key, Meter, UserError
+from melodyfw.errors import excerpt
+from melodyfw.music.pitch import pitch_class
+from melodyfw.music.time import parse_tempo
 from melodyfw_formats.notation.measures import (
     Measure,
     Part,

@@ -3,11 +3,12 @@
 import re
 from xml.etree.ElementTree import Element
 
-from melodyfw import NO_CHORD, Key, UserError, excerpt, fifths_of, parse_chord, spelling_of
-from melodyfw.music.chords import Symbol
+from melodyfw import Key, UserError, parse_chord
+from melodyfw.errors import excerpt
+from melodyfw.music.chords import NO_CHORD, Symbol
 from melodyfw.music.key import MODES
 from melodyfw.music.numerals import chord_in_key, is_numeral, scale_degree
-from melodyfw.music.pitch import simple_spelling
+from melodyfw.music.pitch import fifths_of, simple_spelling, spelling_of
 from melodyfw.music.qualities import (
     degree_of,
     degree_sharps,

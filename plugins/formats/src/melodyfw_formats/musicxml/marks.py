@@ -4,8 +4,9 @@ import re
 from contextlib import suppress
 from xml.etree.ElementTree import Element
 
-from melodyfw import Key, Meter, UserError, parse_tempo
+from melodyfw import Key, Meter, UserError
 from melodyfw.files.signatures import Signature
+from melodyfw.music.time import parse_tempo
 from melodyfw_formats.musicxml.values import NOTE_VALUES, dotted, number
 from melodyfw_formats.notation.measures import nominal_major, stated_key
 from melodyfw_formats.notation.signs import JUMPS, Sign, signs_in

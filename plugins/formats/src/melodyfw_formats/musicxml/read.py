@@ -8,7 +8,9 @@ from contextlib import suppress
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from melodyfw import File, Melody, NotMusic, UserError
+from melodyfw import Melody, UserError
+from melodyfw.errors import NotMusic
+from melodyfw.plugins import File
 from melodyfw_formats.musicxml.staves import PartReader
 from melodyfw_formats.musicxml.write import SOFTWARE
 from melodyfw_formats.notation.measures import MOST_BYTES, Score, check_size

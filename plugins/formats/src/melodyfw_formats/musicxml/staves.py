@@ -8,8 +8,10 @@ from xml.etree.ElementTree import Element
 
 from attrs import Factory, define, evolve
 
-from melodyfw import Meter, UserError, excerpt, pitch_class
+from melodyfw import Meter, UserError
+from melodyfw.errors import excerpt
 from melodyfw.files.signatures import Signature
+from melodyfw.music.pitch import pitch_class
 from melodyfw_formats.musicxml import marks
 from melodyfw_formats.musicxml.chords import chord_of
 from melodyfw_formats.musicxml.values import NOTE_VALUES, dotted, number

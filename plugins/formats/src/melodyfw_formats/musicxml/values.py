@@ -4,7 +4,8 @@ import re
 from fractions import Fraction
 from functools import lru_cache
 
-from melodyfw import UserError, excerpt
+from melodyfw import UserError
+from melodyfw.errors import excerpt
 
 _NAMES = ("breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th", "128th", "256th")
 NOTE_VALUES = {name: Fraction(8, 2**halvings) for halvings, name in enumerate(_NAMES)}

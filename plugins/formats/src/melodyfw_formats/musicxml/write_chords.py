@@ -4,7 +4,9 @@ Some programs print a chord's degrees after its kind's text even when told not t
 names the kind alone, and each degree is left to print itself.
 """
 
-from melodyfw import NO_CHORD, fifths_of, parse_chord
+from melodyfw import parse_chord
+from melodyfw.music.chords import NO_CHORD
+from melodyfw.music.pitch import fifths_of
 from melodyfw.music.qualities import degree_number, degree_sharps, forms_of, parts_of
 from melodyfw_formats.musicxml.chords import KINDS
 from melodyfw_formats.musicxml.tags import tag

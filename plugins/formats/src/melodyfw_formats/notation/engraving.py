@@ -6,7 +6,8 @@ from itertools import groupby
 
 from attrs import define
 
-from melodyfw import QUARTER, Bar, Key, Melody, bars_of, cut_at
+from melodyfw import QUARTER, Key, Melody
+from melodyfw.music.bars import Bar, bars_of, cut_at
 from melodyfw.music.pitch import LINE_OF_FIFTHS
 from melodyfw_formats.notation.rhythm import (
     Value,

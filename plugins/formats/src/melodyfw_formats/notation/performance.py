@@ -5,21 +5,13 @@ from itertools import accumulate
 
 from attrs import define
 
-from melodyfw import (
-    QUARTER,
-    Bar,
-    Chord,
-    Melody,
-    Note,
-    UserError,
-    counted,
-    excerpt,
-    prevailing,
-    top_line,
-    with_bars,
-)
+from melodyfw import QUARTER, Chord, Melody, Note, UserError
+from melodyfw.errors import counted, excerpt
 from melodyfw.files.repairs import doubtful
 from melodyfw.files.signatures import Signature, weigh_signatures
+from melodyfw.music.bars import Bar, with_bars
+from melodyfw.music.time import prevailing
+from melodyfw.music.topline import top_line
 from melodyfw_formats.notation.jumps import follow_jumps
 from melodyfw_formats.notation.measures import Measure, Score, Time, stated_key
 from melodyfw_formats.notation.parts import final_bass, melody_part

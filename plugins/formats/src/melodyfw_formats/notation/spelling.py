@@ -3,7 +3,9 @@
 from bisect import bisect_right
 from itertools import groupby
 
-from melodyfw import NO_CHORD, Key, Melody, fifths_of, parse_chord, spelling_of
+from melodyfw import Key, Melody, parse_chord
+from melodyfw.music.chords import NO_CHORD
+from melodyfw.music.pitch import fifths_of, spelling_of
 from melodyfw.music.qualities import DEGREES
 
 _ENHARMONIC = 12  # fifths between two names of one pitch

@@ -8,8 +8,11 @@ from operator import itemgetter
 
 import numpy as np
 
-from melodyfw import File, Melodies, Melody, NotMusic, Skipped, UserError, in_quarters, text_cell
-from melodyfw.files.cells import cell_text, csv_blocks
+from melodyfw import Melodies, Melody, UserError
+from melodyfw.errors import NotMusic
+from melodyfw.files.cells import cell_text, csv_blocks, text_cell
+from melodyfw.files.plain_data import in_quarters
+from melodyfw.plugins import File, Skipped
 from melodyfw_formats.tables.columns import Table, TableBuilder
 from melodyfw_formats.tables.headings import columns_of
 from melodyfw_formats.tables.melodies import labelled_melodies

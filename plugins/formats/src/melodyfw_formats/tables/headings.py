@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from melodyfw import UserError, excerpt
+from melodyfw import UserError
+from melodyfw.errors import excerpt
 
 # Each column's names. Where a table has two of them, the earlier one counts.
 _NAMES = {

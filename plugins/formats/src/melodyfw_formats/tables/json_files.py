@@ -8,7 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from melodyfw import File, Melodies, Melody, NotMusic, Skipped, UserError, excerpt, plain_data
+from melodyfw import Melodies, Melody, UserError
+from melodyfw.errors import NotMusic, excerpt
+from melodyfw.files.plain_data import plain_data
+from melodyfw.plugins import File, Skipped
 from melodyfw_formats.tables.columns import TableBuilder
 from melodyfw_formats.tables.headings import columns_of
 from melodyfw_formats.tables.melodies import Identity, labelled_melodies, melodies_of

@@ -6,9 +6,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from melodyfw import Chord, Key, Meter, MeterChange, UserError, chord_name, parse_tempo
-from melodyfw.music.melody import KeyChange
+from melodyfw import Chord, Key, Meter, UserError, chord_name
+from melodyfw.music.melody import KeyChange, MeterChange
 from melodyfw.music.ragged import Array, Ints, Ragged
+from melodyfw.music.time import parse_tempo
 from melodyfw_formats.tables.columns import Table
 from melodyfw_formats.tables.notes import TimedRows
 

@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melodyfw import QUARTER, Melodies, Melody, Note, Skipped, UserError, top_line
+from melodyfw import QUARTER, Melodies, Melody, Note, UserError
 from melodyfw.files.corpus import MAX_NOTES, MAX_QUARTERS
 from melodyfw.music.keyfinding import with_keys
 from melodyfw.music.melody import Header
 from melodyfw.music.modulation import with_key_changes
 from melodyfw.music.ragged import Ints, Ragged, offsets_of
+from melodyfw.music.topline import top_line
+from melodyfw.plugins import Skipped
 from melodyfw_formats.tables.columns import Column, Table
 from melodyfw_formats.tables.marks import Marks
 from melodyfw_formats.tables.notes import TimedRows, timed_rows

@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melodyfw import QUARTER, UserError, at, parse_pitch, parse_ticks
+from melodyfw import QUARTER, UserError
+from melodyfw.errors import at
+from melodyfw.music.pitch import parse_pitch
 from melodyfw.music.ragged import Array, Ints, Ragged
+from melodyfw.music.time import parse_ticks
 from melodyfw_formats.tables.columns import BLANK, INVALID, Table
 
 _REST = -3

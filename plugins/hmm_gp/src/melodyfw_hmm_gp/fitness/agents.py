@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from melodyfw import Floats, UserError, excerpt
+from melodyfw import Floats, UserError
+from melodyfw.errors import excerpt
 
 
 class Band(NamedTuple):

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melodyfw import QUARTER, Floats, Ints
+from melodyfw import QUARTER, Floats
 from melodyfw.compiling import kernel
+from melodyfw.music.ragged import Ints
 from melodyfw_hmm_gp.trees.grammar import HOLD, REST
 
 CELL = QUARTER // 12

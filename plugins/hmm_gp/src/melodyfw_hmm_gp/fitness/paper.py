@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from melodyfw import Floats, Ints, Key, Ragged, call_compiled
-from melodyfw.compiling import kernel
+from melodyfw import Floats, Key
+from melodyfw.compiling import call_compiled, kernel
+from melodyfw.music.ragged import Ints, Ragged
 from melodyfw_hmm_gp.harmony import basic_chords
 from melodyfw_hmm_gp.trees.evolution import Fitness, Leaves
 from melodyfw_hmm_gp.trees.grammar import PITCHES

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from melodyfw import Floats, Ints
+from melodyfw import Floats
 from melodyfw.compiling import kernel
+from melodyfw.music.ragged import Ints
 
 
 @kernel(fastmath=True)

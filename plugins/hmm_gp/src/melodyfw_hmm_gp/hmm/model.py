@@ -5,7 +5,9 @@ from typing import Self
 import numpy as np
 from attrs import evolve, frozen
 
-from melodyfw import Floats, Ints, Ragged, UserError, call_compiled
+from melodyfw import Floats, UserError
+from melodyfw.compiling import call_compiled
+from melodyfw.music.ragged import Ints, Ragged
 from melodyfw_hmm_gp.hmm import kernels
 
 

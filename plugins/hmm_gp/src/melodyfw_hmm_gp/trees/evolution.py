@@ -7,7 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from attrs import frozen
 
-from melodyfw import Floats, Ints, UserError, call_compiled, excerpt
+from melodyfw import Floats, UserError
+from melodyfw.compiling import call_compiled
+from melodyfw.errors import excerpt
+from melodyfw.music.ragged import Ints
 from melodyfw_hmm_gp.options import HmmOptions
 from melodyfw_hmm_gp.trees import kernels
 from melodyfw_hmm_gp.trees.grammar import Grammar

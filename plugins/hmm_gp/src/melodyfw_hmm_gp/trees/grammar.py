@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melodyfw import QUARTER, Array, Floats, Ints, Meter, UserError
+from melodyfw import QUARTER, Floats, Meter, UserError
+from melodyfw.music.ragged import Array, Ints
 
 PITCHES = 24
 REST, HOLD = PITCHES, PITCHES + 1

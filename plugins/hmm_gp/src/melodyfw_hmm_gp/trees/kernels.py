@@ -6,8 +6,9 @@ run has its own random state, so a result does not depend on which runs share a 
 
 import numpy as np
 
-from melodyfw import Array, Floats, Ints
+from melodyfw import Floats
 from melodyfw.compiling import kernel
+from melodyfw.music.ragged import Array, Ints
 from melodyfw_hmm_gp.trees.grammar import Grammar
 
 # Without reference counts, passing arrays between these functions costs nothing.

@@ -6,10 +6,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from attrs import define, evolve, frozen
 
-from melodyfw import Melodies, Tokens
+from melodyfw import Melodies
 from melodyfw.compiling import call_compiled
 from melodyfw.models import Evidence
 from melodyfw.music.ragged import Array, Floats, Ints, Ragged
+from melodyfw.plugins import Tokens
 from melodyfw_markov.ngrams import EMPTY, NGrams
 from melodyfw_markov.options import PpmOptions
 from melodyfw_markov.ppm.automaton import (

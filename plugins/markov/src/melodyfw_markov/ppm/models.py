@@ -5,8 +5,9 @@ from typing import Self
 
 from attrs import frozen
 
-from melodyfw import Codec, Melodies, Training
+from melodyfw import Melodies, Training
 from melodyfw.models import Context
+from melodyfw.plugins import Codec
 from melodyfw_markov.options import PpmOptions
 from melodyfw_markov.ppm.memories import Memories, StreamModel
 from melodyfw_markov.state import TokenState

@@ -6,9 +6,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from attrs import frozen
 
-from melodyfw import Progress
 from melodyfw.compiling import call_compiled, kernel
 from melodyfw.music.ragged import Array, Floats, Ints, offsets_of
+from melodyfw.workers import Progress
 from melodyfw_markov.viewpoints.beginnings import Observed
 from melodyfw_markov.viewpoints.counts import NO_COUNTS, Counts, Scratch, find_cases, words_of
 from melodyfw_markov.viewpoints.tables import Tables, layout_of

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
-from melodyfw import Array, Ints
 from melodyfw.compiling import kernel
+from melodyfw.music.ragged import Array, Ints
 
 MOST_STEPS = 64
 RELATIONS = ("A", "L", "B", "E", "D", "O", "Ā", "L̄", "B̄", "Ē", "D̄", "Ō", "=", "G")

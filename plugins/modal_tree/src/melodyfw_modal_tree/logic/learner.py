@@ -5,7 +5,9 @@ from contextlib import closing
 import numpy as np
 from attrs import frozen
 
-from melodyfw import Array, Ints, Progress, call_compiled
+from melodyfw.compiling import call_compiled
+from melodyfw.music.ragged import Array, Ints
+from melodyfw.workers import Progress
 from melodyfw_modal_tree.logic.intervals import GLOBAL, WHOLE, relation_codes, some_point
 from melodyfw_modal_tree.logic.splits import Scratch, Table, best_split, decide, fill
 from melodyfw_modal_tree.logic.tree import NO, YES, Forest

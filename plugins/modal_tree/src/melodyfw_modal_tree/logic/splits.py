@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melodyfw import Array, Ints
 from melodyfw.compiling import kernel
+from melodyfw.music.ragged import Array, Ints
 from melodyfw_modal_tree.logic.intervals import (
     GLOBAL,
     ONE,

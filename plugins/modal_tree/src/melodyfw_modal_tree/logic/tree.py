@@ -6,8 +6,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from attrs import frozen
 
-from melodyfw import Array, Floats, Ints, call_compiled, offsets_of
-from melodyfw.compiling import kernel
+from melodyfw import Floats
+from melodyfw.compiling import call_compiled, kernel
+from melodyfw.music.ragged import Array, Ints, offsets_of
 from melodyfw_modal_tree.logic.intervals import (
     GLOBAL,
     ONE,

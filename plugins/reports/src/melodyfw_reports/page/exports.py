@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tabulate import tabulate
 
-from melodyfw import TextTable
+from melodyfw.display import TextTable
 
 
 def _laid_out(table: TextTable, style: str, special: str) -> str:

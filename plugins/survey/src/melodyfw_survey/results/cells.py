@@ -3,7 +3,8 @@
 import re
 import unicodedata
 
-from melodyfw import UserError, excerpt
+from melodyfw import UserError
+from melodyfw.errors import excerpt
 from melodyfw_survey.questions import NO_DIFFERENCE, ORIGINS, Question
 from melodyfw_survey.survey import Survey
 

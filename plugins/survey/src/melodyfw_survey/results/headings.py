@@ -4,7 +4,8 @@ import re
 from itertools import combinations, product
 from typing import NamedTuple
 
-from melodyfw import UserError, at, excerpt
+from melodyfw import UserError
+from melodyfw.errors import at, excerpt
 from melodyfw_survey.questions import Question
 from melodyfw_survey.results.cells import words_of
 from melodyfw_survey.survey import Survey

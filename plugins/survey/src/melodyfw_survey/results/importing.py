@@ -10,7 +10,9 @@ from collections.abc import Iterable, Iterator
 from itertools import product
 from pathlib import Path
 
-from melodyfw import UserError, at, csv_table, excerpt, unknown
+from melodyfw import UserError
+from melodyfw.errors import at, excerpt, unknown
+from melodyfw.files.cells import csv_table
 from melodyfw_survey.questions import PAGES
 from melodyfw_survey.results.cells import MISSING, person, value_of, words_of
 from melodyfw_survey.results.headings import Column, Layout, form_headings

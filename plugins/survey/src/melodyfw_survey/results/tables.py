@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from melodyfw import TextTable
+from melodyfw.display import TextTable
 from melodyfw_reports.rank_tests import p_text
 from melodyfw_survey.questions import Question
 from melodyfw_survey.results.findings import Comment, Contrast, Findings, Rating

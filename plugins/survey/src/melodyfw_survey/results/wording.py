@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from melodyfw import Section, counted
+from melodyfw.display import Section
+from melodyfw.errors import counted
 from melodyfw_reports.rank_tests import p_text
 from melodyfw_survey.results.findings import Contrast, Findings, Guesses
 from melodyfw_survey.results.tables import tables
