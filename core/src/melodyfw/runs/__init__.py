@@ -21,8 +21,8 @@ from melodyfw.runs.resolve import Plan, make_plan
 from melodyfw.runs.selection import chosen_tunes, select_tunes
 from melodyfw.runs.setup import Setup, announce
 from melodyfw.runs.split import Split
-from melodyfw.runs.store import check_unchanged, claim_folder, free_folder, is_finished, under_way
-from melodyfw.runs.stored import open_unchecked
+from melodyfw.runs.store import check_unchanged, claim_folder, is_finished, under_way, vacant_folder
+from melodyfw.runs.stored import open_fresh_run
 from melodyfw.runs.summary import finding_text, run_facts, run_notes
 from melodyfw.runs.work import score_lines
 
@@ -47,10 +47,9 @@ __all__ = [
     "claim_folder",
     "finding_text",
     "finished_manifest",
-    "free_folder",
     "is_finished",
     "make_plan",
-    "open_unchecked",
+    "open_fresh_run",
     "run_facts",
     "run_notes",
     "score_lines",
@@ -58,5 +57,6 @@ __all__ = [
     "select_tunes",
     "split_label",
     "under_way",
+    "vacant_folder",
     "workers_for",
 ]

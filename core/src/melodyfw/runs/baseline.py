@@ -34,7 +34,7 @@ def real_tunes_for(plan: Plan) -> RealTunes | None:
     return real_tunes
 
 
-def real_set(real_tunes: RealTunes | None, others: Sequence[MelodySet]) -> list[MelodySet]:
+def real_sets(real_tunes: RealTunes | None, others: Sequence[MelodySet]) -> list[MelodySet]:
     """The set of real excerpts, as a list that is empty if there are none."""
     if not real_tunes:
         return []

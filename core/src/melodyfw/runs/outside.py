@@ -15,7 +15,7 @@ from melodyfw.runs.manifest import Outside
 from melodyfw.runs.model_storage import stored_model
 from melodyfw.runs.sets import MelodySet, check_distinct, in_key, numbered_chunks
 from melodyfw.runs.setup import Setup
-from melodyfw.runs.stored import open_run, open_unchecked, read_stored
+from melodyfw.runs.stored import open_fresh_run, open_run, read_stored
 
 _MOST_PARTS_IN_A_LABEL = 4
 
@@ -47,7 +47,7 @@ def corpus_of_runs(scored: Iterable[str]) -> tuple[Melodies | None, str, float |
     """The corpus of the first earlier run that has one, with its name and held-out share."""
     for _, path in map(split_label, scored):
         if is_run(path):
-            run = open_unchecked(path)
+            run = open_fresh_run(path)
             record = run.manifest.corpus
             if record:
                 return run.corpus(), record.name, record.held_out_share

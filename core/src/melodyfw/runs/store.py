@@ -47,7 +47,7 @@ from melodyfw.scratch import remove_abandoned, take_lock
 _LOCK = ".lock"
 
 
-def free_folder(out: str | Path | None) -> Path | None:
+def vacant_folder(out: str | Path | None) -> Path | None:
     """Refuses a folder that holds anything. None leaves the choice to `claim_folder`."""
     if not out:
         return None
@@ -77,7 +77,7 @@ def claim_folder(out: Path | None, experiment: Experiment, inputs: Mapping[str, 
     }
     stamp = time.strftime("%Y-%m-%d-%H%M%S")
     for attempt in count(1):
-        folder = free_folder(out) or Path("runs", stamp if attempt == 1 else f"{stamp}-{attempt}")
+        folder = vacant_folder(out) or Path("runs", stamp if attempt == 1 else f"{stamp}-{attempt}")
         folder.mkdir(parents=True, exist_ok=True)
         try:
             write_new(folder / "experiment.toml", text.encode(errors="replace"))
@@ -90,9 +90,10 @@ def claim_folder(out: Path | None, experiment: Experiment, inputs: Mapping[str, 
 
 
 def new_manifest(
-    plan: Plan, sets: Sequence[MelodySet], scorer: Scorer, files_per_set: int
+    plan: Plan, sets: Sequence[MelodySet], scorers: Mapping[str, Scorer], files_per_set: int
 ) -> RunManifest:
     """The manifest of a run that has no results yet."""
+    scorer = scorers[sets[-1].label]  # all have the same criteria
     return RunManifest(
         fingerprint=plan.fingerprint,
         versions={**plan.setup.registry.versions(), "numpy": np.__version__},

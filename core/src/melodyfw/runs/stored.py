@@ -224,7 +224,7 @@ def open_run(folder: str | os.PathLike[str], plugins: Iterable[object] = ()) -> 
     return Run(Path(folder), RunManifest.from_json(data), plugins=tuple(plugins))
 
 
-def open_unchecked(folder: str | os.PathLike[str], plugins: Iterable[object] = ()) -> Run:
+def open_fresh_run(folder: str | os.PathLike[str], plugins: Iterable[object] = ()) -> Run:
     """A finished run whose chunks were just written, or have been checked already."""
     manifest = RunManifest.from_json(finished_manifest(folder, "run"))
     return Run(Path(folder), manifest, plugins=tuple(plugins))

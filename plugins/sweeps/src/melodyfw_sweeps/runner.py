@@ -20,9 +20,9 @@ from melodyfw.runs import (
     check_unchanged,
     chunk_size,
     claim_folder,
-    free_folder,
     is_finished,
     under_way,
+    vacant_folder,
     workers_for,
 )
 from melodyfw.scratch import scratch_folder
@@ -38,7 +38,7 @@ _FEW_FILES = 1000
 
 def run_sweep(setup: Setup, excused: Iterable[str], resumed: Path | None) -> StoredSweep:
     """Plans every cell, and only then makes the folder and carries them out."""
-    folder = resumed or free_folder(setup.experiment.out)
+    folder = resumed or vacant_folder(setup.experiment.out)
     asked = settled(setup)
     cells = cells_of(setup, asked, list(excused))
     asked = evolve(asked, evaluator=cells[0].plan.experiment.evaluator)

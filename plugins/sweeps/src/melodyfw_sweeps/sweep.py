@@ -12,7 +12,7 @@ from rich.console import Group, RenderableType
 from melodyfw import Run, Sweep, open_run
 from melodyfw.display import TextTable, plain, table
 from melodyfw.errors import counted
-from melodyfw.runs import Generated, Manifest, Measure, Moments, finished_manifest, open_unchecked
+from melodyfw.runs import Generated, Manifest, Measure, Moments, finished_manifest, open_fresh_run
 
 _MEASURES_ACROSS = 3
 
@@ -97,11 +97,11 @@ class StoredSweep(Sweep):
 
     def run(self, row: Row) -> Run:
         """The run that a row belongs to."""
-        return open_unchecked(row.folder, self.plugins)
+        return open_fresh_run(row.folder, self.plugins)
 
     @cached_property
     def _runs(self) -> list[Run]:
-        return [open_unchecked(self.folder / "cells" / name) for name in self.manifest.cells]
+        return [open_fresh_run(self.folder / "cells" / name) for name in self.manifest.cells]
 
     @cached_property
     def rows(self) -> list[Row]:
