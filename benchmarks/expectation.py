@@ -13,10 +13,12 @@ from attrs import evolve
 
 import melodyfw
 from melodyfw import Key, Melodies, Meter, Training
+from melodyfw.builtin.tokenisers import Separate
+from melodyfw.models import predict_notes
 from melodyfw.runs.prediction import without_hindsight
 from melodyfw_markov.options import PpmOptions
-from melodyfw_markov.ppm import models
-from melodyfw_markov.viewpoints import predictor
+from melodyfw_markov.ppm.models import Ppm
+from melodyfw_markov.viewpoints.model import Viewpoints
 from melodyfw_markov.viewpoints.options import ViewpointOptions
 
 
@@ -49,7 +51,7 @@ def listeners(model, folder):
         longer = evolve(
             tune, key=Key(0), notes=[*tune.notes, (60, tune.end, tune.notes[-1].duration)]
         )
-        return model.predict(Melodies.of(longer)).pitch[-1]
+        return predict_notes(model, Melodies.of(longer)).pitch[-1]
 
     intervals = [
         (
@@ -91,9 +93,9 @@ if __name__ == "__main__":
     melodies, ratings = map(Path, sys.argv[1:])
     sets = melodies / "1-nova-scotia", melodies / "2-chorales"
     tunes = without_hindsight(melodyfw.read(*sets))
-    training = Training(tunes, Key(0), Meter(4, 4), None, tunes)
+    training = Training(tunes, Key(0), Meter(4, 4), Separate(), tunes)
     print("Cuddy and Lunney, Schellenberg, Fogel")
-    print("ppm", *listeners(models.Predictor.fit(training, PpmOptions()), ratings))
-    print("viewpoints", *listeners(predictor.Predictor.fit(training, ViewpointOptions()), ratings))
+    print("ppm", *listeners(Ppm.fit(training, PpmOptions()), ratings))
+    print("viewpoints", *listeners(Viewpoints.fit(training, ViewpointOptions()), ratings))
     for corpus in sets:
         bits(corpus)
