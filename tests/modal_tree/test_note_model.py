@@ -6,7 +6,7 @@ from attrs import evolve
 
 import melodyfw
 from melodyfw import QUARTER, Key, Melodies, Meter, Request, UserError, format_notes, parse_notes
-from melodyfw.models import NOTE, SILENCE, Context, predict_notes
+from melodyfw.models import NOTE, SILENCE, Context, given_events, predict_notes
 from melodyfw.music.melody import MeterChange
 from melodyfw.request import REST, events_of
 from melodyfw_modal_tree import windows
@@ -217,3 +217,22 @@ def test_the_cell_recipe_is_saved_explained_and_printed(cli):
     assert "# The cells tree" in cli("rules", "cells.npz").stdout
     with pytest.raises(UserError, match="for cells, not for notes"):
         melodyfw.predict("modal-tree", "folk", folds=2, set=CELLS)
+
+
+@pytest.mark.parametrize("primer", ["C4:1", "C4:1 R:0.5", "C4:1 D4:1/3", "C4:1 R:0.5 E4:0.5 G4:2"])
+def test_drawn_durations_have_the_frequencies_of_their_probabilities(model, primer):
+    count = 20_000
+    melody = parse_notes(primer, key=Key(0), meter=Meter(4, 4))
+    request = Request(count=1, bars=4, key=Key(0), meter=Meter(4, 4), tempo=100, primer=melody)
+    state = model.sampler.start(Context([request.header], request))
+    for pitch, duration in given_events(request, 0, request.start):
+        state.advance(ROW, np.array([pitch]), np.array([duration]))
+    [expected] = count * state.duration_probabilities(ROW)
+
+    copies = state.select(np.zeros(count, int))
+    kinds, durations = copies.draw_durations(np.arange(count), np.random.default_rng(0))
+    assert np.isin(durations, state.durations).all()
+    found = np.zeros_like(expected)
+    np.add.at(found, (kinds, np.searchsorted(state.durations, durations)), 1)
+    assert not found[expected == 0].any()
+    assert (abs(found - expected) <= 4 * np.sqrt(expected) + 2).all()

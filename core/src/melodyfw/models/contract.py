@@ -116,6 +116,17 @@ class ListensAtOnce(Protocol):
         """
 
 
+@runtime_checkable
+class DrawsDurations(Protocol):
+    """A `NoteState` that can draw a duration faster than it can give the probability of each."""
+
+    def draw_durations(self, rows: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
+        """The kind and the ticks of each next event, drawn as `duration_probabilities` has them.
+
+        It is used only when composing. A melody that ends in a rest must get a `NOTE`.
+        """
+
+
 class Evidence(NamedTuple):
     """Why a model favoured a note, in words."""
 

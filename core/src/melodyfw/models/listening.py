@@ -139,7 +139,7 @@ def _own_durations(probabilities: Floats, known: Ints, durations: Ints) -> Float
     columns = np.searchsorted(known, durations).clip(max=len(known) - 1)
     of_known = probabilities[np.arange(len(durations)), columns]
     of_any_other = np.maximum(1 - probabilities.sum(axis=1), 0)
-    return np.where(known[columns] == durations, of_known, of_any_other)
+    return np.asarray(np.where(known[columns] == durations, of_known, of_any_other))
 
 
 def _bare_evidence(melody: Melody, number: int, names: list[str]) -> Evidence:

@@ -125,36 +125,99 @@ def event_probabilities(
     window = np.empty(past.rhythm.shape[1], np.uint64)
     votes = np.empty(3)
     for index, row in enumerate(rows):
-        has_begun = past.last_pitches[row] != NO_PITCH
-        of_rest = 0.0
-        if not past.resting[row] and (has_begun or not limits.opens_with_note):
-            add_up_leaves(trees, past.rhythm[row], votes)
-            of_rest = votes[REST] / (votes[REST] + votes[ONSET])
+        of_rest = _rest_probability(trees, past, row, limits, votes)
         for kind in (NOTE, SILENCE):
-            is_note = kind == NOTE
-            for word in range(len(window)):
-                window[word] = past.rhythm[row, word]
-            place = past.places[row]
-            survival = 1 - of_rest if is_note else of_rest
-            goes_on = 0.0
-            for length in range(1, most_steps + 1):
-                if survival == 0:
-                    break
-                if length == 1 or survival >= limits.negligible:
-                    step = REST
-                    if is_note:
-                        step = ONSET if length == 1 else HOLD
-                    place = _add_step(window, step, place, has_begun or is_note, pulse, trees.steps)
-                    add_up_leaves(trees, window, votes)
-                    goes_on = _goes_on(votes, is_note)
-                share = goes_on
-                if is_note and length == limits.longest:
-                    share = _scaled_odds(share, limits.overrun)
-                if length == most_steps and (limits.ends_notes or not is_note):
-                    share = 0.0
-                result[index, kind, length - 1] = survival * (1 - share)
-                survival *= share
+            total = of_rest if kind == SILENCE else 1 - of_rest
+            out = result[index, kind]
+            _walk(trees, past, row, pulse, limits, kind == NOTE, total, 0.0, window, votes, out)
     return result
+
+
+@kernel
+def draw_events(
+    trees: Walker,
+    past: Histories,
+    rows: Ints,
+    pulse: Pulse,
+    limits: Lengths,
+    most_steps: int,
+    uniforms: Floats,
+) -> tuple[Ints, Ints]:
+    """The kind and the steps of an event for each row, by inverting `event_probabilities`.
+
+    The trees are asked only about the steps up to the end of the event that is drawn.
+    """
+    kinds = np.empty(len(rows), np.int64)
+    lengths = np.empty(len(rows), np.int64)
+    window = np.empty(past.rhythm.shape[1], np.uint64)
+    votes = np.empty(3)
+    unused = np.empty(most_steps)
+    for index, row in enumerate(rows):
+        of_rest = _rest_probability(trees, past, row, limits, votes)
+        is_note = uniforms[index] < 1 - of_rest
+        total = 1 - of_rest if is_note else of_rest
+        beyond = (1 - of_rest if is_note else 1.0) - uniforms[index]
+        kinds[index] = NOTE if is_note else SILENCE
+        lengths[index] = _walk(
+            trees, past, row, pulse, limits, is_note, total, beyond, window, votes, unused
+        )
+    return kinds, lengths
+
+
+@bit_kernel
+def _rest_probability(
+    trees: Walker, past: Histories, row: int, limits: Lengths, votes: Floats
+) -> float:
+    """That the next event is a rest. `votes` is working space."""
+    if past.resting[row] or (limits.opens_with_note and past.last_pitches[row] == NO_PITCH):
+        return 0.0
+    add_up_leaves(trees, past.rhythm[row], votes)
+    return float(votes[REST] / (votes[REST] + votes[ONSET]))
+
+
+@bit_kernel
+def _walk(
+    trees: Walker,
+    past: Histories,
+    row: int,
+    pulse: Pulse,
+    limits: Lengths,
+    is_note: bool,
+    total: float,
+    beyond: float,
+    window: Array,
+    votes: Floats,
+    out: Floats,
+) -> int:
+    """Shares the `total` probability of a note, or a rest, among the lengths in `out`.
+
+    It stops once no more than `beyond` is left for longer ones, and gives the length that it
+    reached. `window` and `votes` are working space.
+    """
+    has_begun = is_note or past.last_pitches[row] != NO_PITCH
+    for word in range(len(window)):
+        window[word] = past.rhythm[row, word]
+    place = past.places[row]
+    survival = total
+    goes_on = 0.0
+    for length in range(1, len(out) + 1):
+        if length == 1 or survival >= limits.negligible:
+            step = REST
+            if is_note:
+                step = ONSET if length == 1 else HOLD
+            place = _add_step(window, step, place, has_begun, pulse, trees.steps)
+            add_up_leaves(trees, window, votes)
+            goes_on = _goes_on(votes, is_note)
+        share = goes_on
+        if is_note and length == limits.longest:
+            share = _scaled_odds(share, limits.overrun)
+        if length == len(out) and (limits.ends_notes or not is_note):
+            share = 0.0
+        out[length - 1] = survival * (1 - share)
+        survival *= share
+        if survival <= beyond:
+            return length
+    return len(out)
 
 
 @bit_kernel

@@ -80,21 +80,18 @@ class TreeState:
     def duration_probabilities(self, rows: Ints) -> Floats:
         """Products of the rhythm trees' steps, as `kernels` explains."""
         limits = self.limits
-        lengths = Lengths(*(getattr(limits, name) for name in Lengths._fields))
-        by_steps: Floats = call_compiled(
-            kernels.event_probabilities,
-            self.rhythm_trees,
-            self.past,
-            _integers(rows),
-            self.pulse,
-            lengths,
-            limits.steps,
-        )
+        by_steps: Floats = call_compiled(kernels.event_probabilities, *self._rhythm_of(rows))
         if limits.off_grid:
             by_steps[:, NOTE] *= 1 - limits.off_grid
         if not limits.offsets:
             return by_steps
         return self._ending_on_grid(by_steps, self.times[rows])
+
+    def draw_durations(self, rows: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
+        """The kind and the ticks of each next event, drawn one step after another."""
+        uniforms = rng.random(len(rows))
+        kinds, steps = call_compiled(kernels.draw_events, *self._rhythm_of(rows), uniforms)
+        return kinds, self.tick * steps - self._offsets(self.times[rows])
 
     def pitch_probabilities(self, rows: Ints, durations: Ints) -> Floats:
         """The pitch trees do not see the note's duration."""
@@ -136,15 +133,23 @@ class TreeState:
         call_compiled(kernels.pitch_window, self.past.roll[row], pitch, self.traits, words[0])
         return leaf_evidence(self.pitch_reader, words)[0]
 
+    def _rhythm_of(self, rows: Ints) -> tuple[Walker, Histories, Ints, Pulse, Lengths, int]:
+        """The arguments that the kernels for durations share."""
+        lengths = Lengths(*(getattr(self.limits, name) for name in Lengths._fields))
+        return self.rhythm_trees, self.past, _integers(rows), self.pulse, lengths, self.limits.steps
+
+    def _offsets(self, onsets: Ints) -> Ints:
+        """The ticks by which each event begins off the grid, or 0 if the limits lack that many."""
+        offsets = onsets - self.tick * self._nearest_steps(onsets)
+        return np.where(np.isin(offsets, self.limits.offsets), offsets, 0)
+
     def _nearest_steps(self, times: Ints) -> Ints:
         return (times + self.tick // 2) // self.tick
 
     def _ending_on_grid(self, by_steps: Floats, onsets: Ints) -> Floats:
         """Over all of `durations`, for events that may begin between two steps."""
-        offsets = onsets - self.tick * self._nearest_steps(onsets)
         on_grid = self.tick * np.arange(1, self.limits.steps + 1)
-        is_foreseen = np.isin(offsets, self.limits.offsets)
-        columns = np.searchsorted(self.durations, on_grid - (offsets * is_foreseen)[:, None])
+        columns = np.searchsorted(self.durations, on_grid - self._offsets(onsets)[:, None])
         probabilities = np.zeros((len(onsets), 2, len(self.durations)))
         np.put_along_axis(probabilities, columns[:, None], by_steps, axis=2)
         return probabilities
