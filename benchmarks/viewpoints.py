@@ -5,6 +5,7 @@ Takes the folders of Nottingham and POP909.
 
 import sys
 import tempfile
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
@@ -20,9 +21,8 @@ from melodyfw import Key, Meter
 
 def speed(nottingham):
     files = sorted(nottingham.glob("midi/*.mid"))
-    alike = partial(
-        evolve, key=Key(2), meter=Meter(4, 4), meter_changes=()
-    )  # so that all are learnt
+    # With one key and metre, all the tunes are learnt.
+    alike = partial(evolve, key=Key(2), meter=Meter(4, 4), meter_changes=())
     tunes = melodyfw.read(nottingham / "abc").with_headers(alike)
     train = partial(melodyfw.train, "viewpoints", held_out=0)
     tenth, ours, theirs = best_of(
@@ -63,8 +63,27 @@ def speed(nottingham):
     show(f"sample {notes:,} notes", ours, "uncompiled markovify", theirs, 0.25)
 
 
+def decoding(nottingham):
+    """What constraints cost, and how long a rewrite takes once the model is loaded."""
+    model = melodyfw.train("viewpoints", nottingham / "abc", key="D", meter="4/4")
+    generate = partial(melodyfw.generate, model, seed=1, jobs=1)
+    rules = ["range=D4..A5", "pin=bar 2: B", "pin=bar 11: E"]
+    [tune] = generate(count=1, bars=16)
+    free, constrained, rewrite = best_of(
+        lambda: generate(count=100, bars=16),
+        lambda: generate(count=100, bars=16, form="AABA", chords="D G A7 D", constraint=rules),
+        lambda: generate(count=8, primer=tune, constraint="rewrite=3..4"),
+        rounds=3,
+    )
+    job = "100 with chords, form, a range and pins"
+    show(job, constrained, "15 times as with none", 15 * free, 1)
+    show("rewrite two bars eight ways", rewrite, "one second", 1, 1)
+
+
 def quality(corpus):
-    model, found = melodyfw.train("viewpoints", corpus), []
+    """Prints the judges' figures, as means over five seeds."""
+    model = melodyfw.train("viewpoints", corpus)
+    figures = defaultdict(list)
     for seed in range(5):
         with tempfile.TemporaryDirectory() as folder:
             run = melodyfw.run(
@@ -77,23 +96,18 @@ def quality(corpus):
                 out=folder,
                 jobs=1,
             )
-            found.append(
-                [
-                    [
-                        *(run.findings(label)[name].value for name in ("auc", "copying")),
-                        run.scores[label]["copied"].mean(),
-                    ]
-                    for label in run.labels
-                ]
-            )
-    for label, row in zip(run.labels, np.mean(found, axis=0), strict=True):
-        print(
-            corpus.name, label, "auc {:.3f}, copying {:.3f}, copied {:.1f}".format(*row), flush=True
-        )
+            for label in run.labels:
+                findings = run.findings(label)
+                copied = run.scores[label]["copied"].mean()
+                figures[label].append([findings["auc"].value, findings["copying"].value, copied])
+    for label, rows in figures.items():
+        auc, copying, copied = np.mean(rows, axis=0)
+        print(corpus.name, label, f"auc {auc:.3f}, copying {copying:.3f}, copied {copied:.1f}")
 
 
 if __name__ == "__main__":
     nottingham, pop = map(Path, sys.argv[1:])
     speed(nottingham)
+    decoding(nottingham)
     quality(nottingham / "abc")
     quality(pop)

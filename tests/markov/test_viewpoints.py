@@ -1,8 +1,13 @@
+import re
+
 import numpy as np
 import pytest
+from attrs import evolve
 
 import melodyfw
-from melodyfw import QUARTER, Melodies, UserError, parse_notes
+from melodyfw import QUARTER, Melodies, Request, UserError, parse_notes
+from melodyfw.models import Context
+from melodyfw.music.progressions import parse_progression
 from melodyfw_judges.copies import CopyIndex
 from melodyfw_markov.viewpoints import plan
 
@@ -16,6 +21,17 @@ def model():
 
 def generate(model, **request):
     return melodyfw.generate(model, count=30, seed=1, **request)
+
+
+def bar_of(melody, number):
+    """The notes that begin in a bar, counted from 1, timed from its bar line."""
+    notes = [note for note in melody.notes if note.onset // BAR == number - 1]
+    return [(pitch, onset % BAR, duration) for pitch, onset, duration in notes]
+
+
+def chords_in(melody, first, last):
+    beats = range((first - 1) * BAR, last * BAR, QUARTER)
+    return [[name for name, onset in melody.chords if onset <= beat][-1] for beat in beats]
 
 
 def test_the_plan_of_a_known_tune():
@@ -64,7 +80,84 @@ def test_phrases_return_and_tunes_end_at_home(model):
 
     ours, chain = generate(model, bars=16), generate(melodyfw.train("markov2", "folk"), bars=16)
     assert returning(ours) > 0.25 > 0.1 > returning(chain)
-    assert melodyfw.measure(ours)["tonic"].mean() > 0.8
+    assert melodyfw.measure(ours)["tonic"].mean() > 0.95
+
+
+def test_sections_breathe_and_take_their_chords_with_them(model):
+    for melody in generate(model, form="AABA"):
+        assert chords_in(melody, 1, 4) == chords_in(melody, 5, 8) == chords_in(melody, 13, 16)
+        assert all(bar_of(melody, number)[-1][2] >= BAR / 2 for number in (4, 12))
+        assert bar_of(melody, 9) + bar_of(melody, 10) != bar_of(melody, 1) + bar_of(melody, 2)
+        assert melody.pitches[-1] % 12 == melody.key.tonic
+
+
+def test_a_bar_is_planned_to_return_only_over_the_same_chords(model):
+    asked = Request(count=50, bars=8, key=model.key, meter=model.meter, tempo=120)
+    asked = evolve(asked, chords=parse_progression("G C D G Em C D G", BAR, model.key))
+    state = model.sampler.start(Context([asked.header] * 50, asked, np.random.default_rng(0)))
+    names = [chord.name for chord in asked.chords_until(8 * BAR)]
+    repeats = {
+        (number, number - bar["lag"])
+        for one in state.plans
+        for number, bar in enumerate(one.bars)
+        if bar["likeness"] == plan.EXACT
+    }
+    assert repeats
+    assert all(names[number] == names[source] for number, source in repeats)
+
+
+def test_the_plan_gives_way_to_constraints_and_recovers(model):
+    rules = ["pin=bar 2 beat 1.5: F#5:1.25", "pin=bar 3 beat 2: R", "end-length=3", "cross-bars=no"]
+    for melody in generate(model, key="C", bars=8, constraint=rules):
+        assert (78, QUARTER // 2, 5 * QUARTER // 4) in bar_of(melody, 2)
+        assert all(bar_of(melody, number) for number in range(4, 9))
+        assert melody.notes[-1].duration >= 3 * QUARTER
+        assert melody.pitches[-1] % 12 == 0
+
+
+def test_another_ending_than_the_tonic(model):
+    melodies = generate(model, key="C", bars=4, constraint="end=third")
+    assert {melody.pitches[-1] % 12 for melody in melodies} == {4}
+
+
+def test_a_rewritten_bar_is_as_full_as_it_was_but_new(model):
+    busy = "E4:0.5 F4:0.5 G4:0.5 A4:0.5 G4:1 E4:1"
+    given = parse_notes(f"{busy} D4:2 G4:2 {busy} D4:2 C4:2")
+    melodies = generate(model, key="C", primer=given, constraint="rewrite=3")
+    rewritten = [tuple(bar_of(melody, 3)) for melody in melodies]
+    assert {len(notes) for notes in rewritten} == {6}
+    assert len(set(rewritten)) > 10
+
+
+def test_selected_melodies_go_their_own_ways(model):
+    def after(*pitches):
+        state = model.sampler.start(Context([melodyfw.Header()]))
+        for pitch in pitches:
+            state.advance(np.array([0]), np.array([pitch]), np.array([QUARTER]))
+        return state
+
+    rows = np.arange(2)
+    quarters = np.full(2, QUARTER)
+    both = after(60, 62).select(np.array([0, 0]))
+    both.advance(rows, np.array([64, 55]), quarters)
+    for found, last in zip(both.pitch_probabilities(rows, quarters), (64, 55), strict=True):
+        [alone] = after(60, 62, last).pitch_probabilities(rows[:1], quarters[:1])
+        assert found == pytest.approx(alone)
+
+
+def test_evidence_counts_the_training_cases():
+    tunes = Melodies.of([parse_notes(f"C4:1 {name}:3") for name in ("D4", "D4", "D4", "G4")])
+    fitted = melodyfw.train("viewpoints", tunes, key="C", held_out=0).sampler
+    weights = np.zeros_like(fitted.pitch_weights.heard)
+    weights[1, 0, 0] = 1  # only the table of the pitch after the last one counts
+    fitted = evolve(fitted, pitch_weights=evolve(fitted.pitch_weights, heard=weights))
+    state = fitted.start(Context([tunes.headers[0]]))
+    state.advance(np.array([0]), np.array([60]), np.array([QUARTER]))
+    context, because = state.evidence(0, 62, QUARTER)
+    assert context == "Bar 1; after C4"
+    assert re.match(
+        r"Largest terms: this pitch after the last 1, in 3 of 4 training cases", because
+    )
 
 
 def test_a_saved_model_writes_the_same(model):
@@ -75,7 +168,9 @@ def test_a_saved_model_writes_the_same(model):
 def test_options():
     own = {"views": "interval, degree", "pickup": True}
     melodies = generate(melodyfw.train("viewpoints", "folk", set={"viewpoints": own}), meter="3/4")
-    assert any(melody.notes[0].onset for melody in melodies)
+    ends = {(melody.notes[0].onset > 0, melody.end // (3 * QUARTER)) for melody in melodies}
+    assert (True, 9) in ends
+    assert ends <= {(True, 9), (False, 8)}  # a pickup comes on top of the eight bars
     with pytest.raises(UserError, match="Did you mean 'echo'"):
         melodyfw.train("viewpoints", "folk", set={"viewpoints": {"views": "eco"}})
 

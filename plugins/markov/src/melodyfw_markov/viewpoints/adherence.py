@@ -8,16 +8,22 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from melodyfw import Melodies, Request
-from melodyfw.models import NOTE, SILENCE
-from melodyfw.music.ragged import Array, Floats, Ints
+from melodyfw.models import NOTE, PITCHES, SILENCE
+from melodyfw.music.ragged import Array, Floats, Ints, ranks
 from melodyfw.request import End, EndLength, Pin, Range, events_of
 from melodyfw_markov.viewpoints.beginnings import chord_bits
 from melodyfw_markov.viewpoints.plan import EXACT, NONE
 from melodyfw_markov.viewpoints.views import SOURCE
 
-DEPARTURE = 1e-3
+DEPARTURE = 1e-5
 """The factor on an event's probability for each departure from the plan."""
 _USUAL_SHARE = 0.001  # of the events; what is rarer is a slip or an ornament
+_USUAL_PLACE = 0.02  # of the notes that have equally many left in their bars
+_USUAL_INTERVAL = 0.005  # of the intervals
+_LONGEST_ECHO = 2  # notes in a row that a bar may share with a source that it is to differ from
+_MOST_NOTES_LEFT = 32
+_TAIL = 0.02  # of the likeliest pitch
+_TAIL_FACTOR = 0.05
 _PITCH_MARGIN = 2  # semitones beyond the corpus's range
 _TONIC_BIT = 1
 
@@ -30,6 +36,10 @@ class Habits(NamedTuple):
     """The durations of rests."""
     is_place: Array
     """For each tick of a bar: whether events begin there."""
+    can_finish: Array
+    """Shape (notes, ticks): whether notes begin there with so many left in the bar."""
+    is_interval: Array
+    """For each number of semitones: whether the tunes move by so many."""
 
     @classmethod
     def of(cls, tunes: Melodies, bar: int) -> Self:
@@ -40,7 +50,20 @@ class Habits(NamedTuple):
         durations = seen[is_plain | _is_usual(counts)]
         is_place = _is_usual(np.bincount(events.onset % bar, minlength=bar))
         is_place[0] = True
-        return cls(durations, np.intersect1d(events.duration[events.rests], durations), is_place)
+        rests = np.intersect1d(events.duration[events.rests], durations)
+        sizes = np.bincount(abs(tunes.intervals().values), minlength=PITCHES)
+        is_interval = sizes >= _USUAL_INTERVAL * sizes.sum()
+        return cls(durations, rests, is_place, _places_by_notes_left(tunes, bar), is_interval)
+
+
+def _places_by_notes_left(tunes: Melodies, bar: int) -> Array:
+    """The last row is for any larger number of notes, and allows every place."""
+    bars, _ = ranks(tunes.by_melody(tunes.onsets).rows(), tunes.onsets // bar)
+    left = np.searchsorted(bars, bars, "right") - np.arange(len(bars))
+    left = np.minimum(left, _MOST_NOTES_LEFT)
+    counts = np.zeros((left.max() + 2, bar), np.int32)
+    np.add.at(counts, (left, tunes.onsets % bar), 1)
+    return np.asarray(counts >= _USUAL_PLACE * counts.sum(axis=1, keepdims=True))
 
 
 def _is_usual(counts: Ints) -> Array:
@@ -82,9 +105,8 @@ class Adherence(NamedTuple):
     def of_durations(self, progress: Array, views: Array, symbols: Ints) -> Floats:
         """Factors of shape (melodies, note or rest, durations). `symbols` are those of notes."""
         ends = progress["time"][:, None] + self.durations
-        short = progress["target"][:, None] - ends
         left = views["notes_left"][:, None]
-        too_late = 1 * (ends > progress["latest"][:, None])
+        short = progress["target"][:, None] - ends
         misses = (short != 0) + 1 * (short < 0)  # to run over the next note is the worse fault
 
         # A bar's last note lasts until the next, or leaves room for a rest. At the end of a section
@@ -92,29 +114,50 @@ class Adherence(NamedTuple):
         of_last_note = np.where(np.isin(short, self.habits.rests), 0, misses)
         of_held_note = (short != 0) + 1 * (short > 0)
         of_last_note = np.where(progress["breathes"][:, None], of_held_note, of_last_note)
-        departures = np.empty((len(progress), 2, len(self.durations)), np.int64)
-        departures[:, NOTE] = np.where(left > 1, too_late, of_last_note + (left == 0))
+        of_last_note += left == 0
+        of_inner_note = self._crowding(progress, ends, left - 1)
         delays_entry = views["notes_in_bar"][:, None] == 0
-        departures[:, SILENCE] = np.where(left > 0, too_late + delays_entry, misses)
+        of_inner_rest = self._crowding(progress, ends, left) + 2 * delays_entry
+        departures = np.empty((len(progress), 2, len(self.durations)), np.int64)
+        departures[:, NOTE] = np.where(left > 1, of_inner_note, of_last_note)
+        departures[:, SILENCE] = np.where(left > 0, of_inner_rest, misses)
 
-        is_odd = ~self.habits.is_place[ends % len(self.habits.is_place)]
-        departures += ((is_odd | ~np.isin(self.durations, self.habits.durations)) & (short != 0))[
-            :, None
-        ]
+        is_usual = self.habits.is_place[ends % len(self.habits.is_place)]
+        is_usual &= np.isin(self.durations, self.habits.durations)
+        departures += (~is_usual & (short != 0))[:, None]
+
         source = views["echo_symbol"][:, SOURCE]
         repeats = (views["same_rhythm"] == EXACT) & (source != NONE) & (views["notes_left"] > 1)
         is_other = np.stack([symbols, symbols + 1]) != source[:, None, None]
-        departures += is_other & repeats[:, None, None]
+        departures += 2 * (is_other & repeats[:, None, None])
         return np.asarray(DEPARTURE**departures)
+
+    def _crowding(self, progress: Array, ends: Ints, left: Ints) -> Ints:
+        """Departures of events that end at these times, with so many notes still due in the bar."""
+        can_finish = self.habits.can_finish
+        is_usual = can_finish[np.clip(left, 0, len(can_finish) - 1), ends % can_finish.shape[1]]
+        return np.where(ends > progress["latest"][:, None], 2, ~is_usual)
 
     def of_pitches(self, views: Array) -> Floats:
         """Factors of shape (melodies, pitches), once the durations are set."""
         is_close = (views["notes_before_end"] == 0) & self.ends_on_tonic
         repeats = (views["likeness"] == EXACT) & ~is_close
-        leaves_source = self.pitches != views["echo_pitch"][:, SOURCE, None]
-        leaves_tonic = self.pitches % 12 != views["tonic"][:, None]
-        departs = (repeats[:, None] & leaves_source) | (is_close[:, None] & leaves_tonic)
-        return np.where(departs, DEPARTURE, 1.0)
+        must_differ = (views["likeness"] == 0) & ~is_close
+        must_differ &= views["pitches_echoed"][:, SOURCE] >= _LONGEST_ECHO
+        is_source = self.pitches == views["echo_pitch"][:, SOURCE, None]
+        is_tonic = self.pitches % 12 == views["tonic"][:, None]
+        departs = repeats[:, None] & ~is_source
+        departs |= must_differ[:, None] & is_source
+        departs |= is_close[:, None] & ~is_tonic
+        last = views["pitches"][:, :1]
+        is_odd_leap = ~self.habits.is_interval[abs(self.pitches - last.clip(0))] & (last != NONE)
+        return np.where(departs, DEPARTURE, 1.0) * np.where(is_odd_leap, _TAIL_FACTOR, 1.0)
+
+
+def without_tail(weights: Floats) -> Floats:
+    """Makes the far tail of each row less likely still. A small corpus leaves much weight there."""
+    is_tail = weights < _TAIL * weights.max(axis=1, keepdims=True)
+    return np.where(is_tail, _TAIL_FACTOR * weights, weights)
 
 
 def _ends_on_tonic(request: Request) -> bool:

@@ -195,9 +195,8 @@ class BorrowingPlanner:
         if request.form:
             numbers = _in_sections(stretch, request.form)
         else:
-            numbers = (first + np.arange(request.bars or self._bars_for_length(stretch))) % (
-                template.bars
-            )
+            count = request.bars or self._bars_for_length(stretch)
+            numbers = (first + np.arange(count)) % template.bars
             if len(numbers) > 1:
                 numbers[-1] = template.bars - 1
         return np.array([*pickup, *numbers], np.int64)
@@ -214,10 +213,11 @@ class BorrowingPlanner:
         elif request.origin and not first:
             wanted -= int(template.sizes(np.array(_PICKUP)))
         sizes = template.sizes(np.arange(template.bars)).tolist()
+        wanted -= sizes[-1]  # the closing bar
         while wanted > 0:
             wanted -= sizes[(first + bars) % template.bars]
             bars += 1
-        return max(bars, 1)
+        return bars + 1
 
 
 def _in_sections(stretch: Stretch, form: Form) -> Ints:

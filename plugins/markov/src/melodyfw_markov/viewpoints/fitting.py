@@ -23,7 +23,7 @@ def fit_to_request(pitches: Ints, onsets: Ints, count: int, request: Request, sh
     """
     bar = request.meter.bar
     bars = read_bars(pitches, onsets, bar, request.origin, count)
-    if onsets[-1] // bar == count - 1 and not request.length:
+    if onsets[-1] // bar == count - 1:
         bars["latest"][-1] = onsets[-1] % bar  # the last note is as long as it was
     if count > 1 and bars["notes"][-2]:
         bars["level"][-1] = bars["level"][-2]
@@ -38,13 +38,26 @@ def fit_to_request(pitches: Ints, onsets: Ints, count: int, request: Request, sh
         _repeat_only_over_same_chords(bars, request)
     _fit_register(bars, request, shift)
 
+    is_bound = bars["closes"] & (bars["likeness"] == EXACT) & ~bars["is_pasted"]
+    bars["likeness"][is_bound] = CLOSE  # its last note must be free to be the tonic
     silent_endings = bars["breathes"] & (bars["notes"] == 0)
     bars["notes"][silent_endings] = 1
     if request.length:
-        bars["notes"][-1] = max(request.length - bars["notes"][:-1].sum(), 1)
-        bars["same_rhythm"][-1] = min(bars["same_rhythm"][-1], CLOSE)
+        _fit_length(bars, request)
     link_bars(bars, bar)
     return bars
+
+
+def _fit_length(bars: Array, request: Request) -> None:
+    """The bar before the close gives up the notes that are too many, as far as it can."""
+    excess = int(bars["notes"].sum()) - (request.length or 0)
+    first_free = -(-max(request.start, request.origin) // request.meter.bar)
+    if excess > 0 and len(bars) - 2 >= first_free and bars["notes"][-2]:
+        removed = min(excess, bars["notes"][-2] - 1)
+        bars["notes"][-2] -= removed
+        excess -= removed
+    bars["notes"][-1] = max(bars["notes"][-1] - excess, 1)
+    bars["same_rhythm"][-2:] = np.minimum(bars["same_rhythm"][-2:], CLOSE)
 
 
 def _primer_notes(request: Request, shift: int) -> tuple[Ints, Ints]:
@@ -115,7 +128,9 @@ def _follow_form(bars: Array, request: Request) -> None:
     for section in form.sections:
         start = first_full + section.start // bar
         stop = first_full + section.end // bar
-        _loosen(bars, (start <= numbers) & (numbers < stop) & (sources < start), likeness=0)
+        looks_outside = (start <= numbers) & (numbers < stop) & (sources < start)
+        _loosen(bars, looks_outside, likeness=0)
+        bars["lag"][looks_outside] = start - first_full  # it differs from the opening section
         bars["breathes"][stop - 1] = True
         bars["latest"][stop - 1] = last_onset_of_breath(request.meter)
     for start, end, delay in form.copies:

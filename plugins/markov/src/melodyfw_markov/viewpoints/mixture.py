@@ -10,12 +10,10 @@ from melodyfw.compiling import call_compiled, kernel
 from melodyfw.music.ragged import Array, Floats, Ints, offsets_of
 from melodyfw.workers import Progress
 from melodyfw_markov.viewpoints.beginnings import Observed
-from melodyfw_markov.viewpoints.counts import NO_COUNTS, Counts, Scratch, find_cases, words_of
+from melodyfw_markov.viewpoints.counts import CASE, NO_COUNTS, Counts, Scratch, find_cases, words_of
 from melodyfw_markov.viewpoints.tables import Tables, layout_of
 from melodyfw_markov.viewpoints.weights import (
-    MEMORIES,
     SLOTS,
-    TERMS,
     Examples,
     fit_weights,
     write_probabilities,
@@ -51,7 +49,7 @@ class Mixture(NamedTuple):
         size = call_compiled(
             find_cases, self.layout, views, self.corpus, left_out, memory, events, scratch
         )
-        return scratch.cases[:size].copy()
+        return scratch.cases[:size]
 
 
 @kernel
@@ -83,10 +81,10 @@ def count_tunes(tables: Tables, tunes: Sequence[Observed]) -> Counts:
 class Weights:
     """Counts are quick to make again, so these are all that is stored of a mixture."""
 
-    shared: Floats
-    """For the tables that a listener has."""
-    with_plan: Floats
-    """For all the tables. It is added to the shared weights when the plan is known."""
+    heard: Floats
+    """For a listener, to whom the plan's tables are silent."""
+    planned: Floats
+    """For a composer, and so for all the tables."""
 
     @classmethod
     def fit(
@@ -98,25 +96,24 @@ class Weights:
         values: range,
         seed: int,
     ) -> Self:
-        """Fits the shared weights with the plan's tables silent, and then what the plan adds."""
+        """Fits both sets of weights on the same events.
+
+        A pull of the composer's weights towards the listener's made it predict worse.
+        """
         planned = _examples(tables, corpus, tunes, families, values, np.random.default_rng(seed))
-        heard_before = np.append(0, np.cumsum(planned.cases["table"] < len(tables.heard)))
-        heard_sizes = heard_before[planned.stops] - heard_before[planned.starts]
-        heard = planned._replace(stops=planned.starts + heard_sizes)
-        shared = fit_weights(heard, np.zeros((len(tables.heard), MEMORIES, TERMS)))
-        prior = _padded(shared, len(tables.all))
-        return cls(shared, fit_weights(planned, prior) - prior)
+        numbers = planned.cases["table"]
+        stops = [
+            start + np.searchsorted(numbers[start:stop], len(tables.heard))
+            for start, stop in zip(planned.starts, planned.stops, strict=True)
+        ]
+        heard = planned._replace(stops=np.array(stops))
+        return cls(fit_weights(heard, len(tables.heard)), fit_weights(planned, len(tables.all)))
 
     def mixture(self, tables: Tables, corpus: Counts, has_plan: bool) -> Mixture:
         """The mixture for a composer, or without a plan for a listener."""
-        if not has_plan:
-            return Mixture(layout_of(tables.heard), corpus, np.array(self.shared))
-        weights = _padded(self.shared, len(tables.all)) + self.with_plan
-        return Mixture(layout_of(tables.all), corpus, weights)
-
-
-def _padded(weights: Floats, tables: int) -> Floats:
-    return np.pad(weights, [(0, tables - len(weights)), (0, 0), (0, 0)])
+        if has_plan:
+            return Mixture(layout_of(tables.all), corpus, np.array(self.planned))
+        return Mixture(layout_of(tables.heard), corpus, np.array(self.heard))
 
 
 def _examples(
@@ -135,7 +132,8 @@ def _examples(
     layout = layout_of(tables.all)
     mixture = Mixture(layout, corpus, np.zeros(0))
     share = _EVENTS_TO_FIT_ON / sum(len(tune.values) for tune in tunes)
-    cases = []
+    cases = bytearray()  # it grows in place, where a list of arrays would be held twice
+    sizes = []
     actual = []
     progress = Progress("Counting", len(tunes))
     for family in np.unique(families):
@@ -147,10 +145,12 @@ def _examples(
             shares[-1] *= _MORE_ENDINGS
             memory = own_words.astype(np.int32)
             for event in np.flatnonzero(rng.random(len(shares)) < shares).tolist():
-                cases.append(mixture.cases(tune.views[event], memory, event, left_out))
+                found = mixture.cases(tune.views[event], memory, event, left_out)
+                cases += found.view(np.uint8).data
+                sizes.append(len(found))
                 actual.append(tune.values[event])
         progress.advance(len(members))
     progress.close()
-    offsets = offsets_of([len(some) for some in cases])
-    joined = np.frombuffer(bytearray().join(some.data for some in cases), cases[0].dtype)
+    offsets = offsets_of(sizes)
+    joined = np.frombuffer(cases, CASE)
     return Examples(joined, offsets[:-1], offsets[1:], np.array(actual), values.start, len(values))

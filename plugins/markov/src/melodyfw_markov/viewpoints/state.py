@@ -11,7 +11,7 @@ from melodyfw.compiling import call_compiled, kernel
 from melodyfw.models import PITCHES, SILENCE, Evidence
 from melodyfw.music.ragged import Array, Floats, Ints
 from melodyfw.request import REST
-from melodyfw_markov.viewpoints.adherence import Adherence
+from melodyfw_markov.viewpoints.adherence import Adherence, without_tail
 from melodyfw_markov.viewpoints.counts import EVENTS_REMEMBERED, write_words
 from melodyfw_markov.viewpoints.evidence import largest_terms, place_in_words
 from melodyfw_markov.viewpoints.mixture import Mixture
@@ -146,7 +146,7 @@ class ViewpointState:
             range(pitches[0], pitches[-1] + 1),
         )
         if self.adherence:
-            weights *= self.adherence.of_pitches(records.views.take(rows))
+            weights = without_tail(weights * self.adherence.of_pitches(records.views.take(rows)))
         probabilities = np.zeros((len(rows), PITCHES))
         probabilities[:, pitches] = weights / weights.sum(axis=1, keepdims=True)
         return probabilities

@@ -22,6 +22,7 @@ SLOTS = VALUES + 12
 _PENALTY = 1
 _EVENTS_FOR_CURVATURE = 400
 _STEPS = (6, 12, 20)  # of L-BFGS; the curvature is estimated afresh before each round
+_TOLERANCE = 3e-4  # a round ends when a step gains less than this share of the loss
 _LOG_COUNTS = np.log1p(2 * np.arange(4096))
 
 
@@ -76,30 +77,30 @@ class Examples(NamedTuple):
     """The candidates are so many values, from `low` up."""
 
 
-def fit_weights(examples: Examples, prior: Floats) -> Floats:
-    """The weights that maximise the likelihood, less their squared distance from the prior's.
+def fit_weights(examples: Examples, tables: int) -> Floats:
+    """The weights that maximise the likelihood, less the sum of their squares.
 
     That is a concave problem. But the terms are much alike, so L-BFGS runs in coordinates in which
     the curvature is about even.
     """
 
     def loss(step: Floats, start: Floats, basis: Floats) -> tuple[float, Floats]:
-        weights = start + (basis @ step).reshape(prior.shape)
-        gradient = 2 * _PENALTY * (weights - prior)
-        value = _PENALTY * np.square(weights - prior).sum()
+        weights = start + (basis @ step).reshape(start.shape)
+        gradient = 2 * _PENALTY * weights
+        value = _PENALTY * np.square(weights).sum()
         value += call_compiled(add_gradient, examples, weights, gradient)
         return value, basis.T @ gradient.ravel()
 
-    weights = prior
-    if not prior.size:
+    weights = np.zeros((tables, MEMORIES, TERMS))
+    if not tables:
         return weights
     for steps in _STEPS:
-        basis = solve_triangular(cholesky(_curvature(examples, weights)), np.eye(prior.size))
-        options = {"maxiter": steps, "ftol": 1e-5}
+        basis = solve_triangular(cholesky(_curvature(examples, weights)), np.eye(weights.size))
+        options = {"maxiter": steps, "ftol": _TOLERANCE}
         best = minimize(
-            loss, np.zeros(prior.size), (weights, basis), "L-BFGS-B", jac=True, options=options
+            loss, np.zeros(weights.size), (weights, basis), "L-BFGS-B", jac=True, options=options
         )
-        weights = weights + (basis @ best.x).reshape(prior.shape)
+        weights = weights + (basis @ best.x).reshape(weights.shape)
     return weights
 
 
