@@ -147,6 +147,7 @@ def test_selected_melodies_go_their_own_ways(model):
 
 def test_evidence_counts_the_training_cases():
     tunes = Melodies.of([parse_notes(f"C4:1 {name}:3") for name in ("D4", "D4", "D4", "G4")])
+    tunes = tunes.with_headers(lambda header: evolve(header, key="C"))
     fitted = melodyfw.train("viewpoints", tunes, key="C", held_out=0).sampler
     weights = np.zeros_like(fitted.pitch_weights.heard)
     weights[1, 0, 0] = 1  # only the table of the pitch after the last one counts

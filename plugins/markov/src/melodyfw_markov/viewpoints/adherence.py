@@ -118,6 +118,7 @@ class Adherence(NamedTuple):
         of_inner_note = self._crowding(progress, ends, left - 1)
         delays_entry = views["notes_in_bar"][:, None] == 0
         of_inner_rest = self._crowding(progress, ends, left) + 2 * delays_entry
+        of_inner_rest += ~np.isin(self.durations, self.habits.rests)
         departures = np.empty((len(progress), 2, len(self.durations)), np.int64)
         departures[:, NOTE] = np.where(left > 1, of_inner_note, of_last_note)
         departures[:, SILENCE] = np.where(left > 0, of_inner_rest, misses)
@@ -136,7 +137,10 @@ class Adherence(NamedTuple):
         """Departures of events that end at these times, with so many notes still due in the bar."""
         can_finish = self.habits.can_finish
         is_usual = can_finish[np.clip(left, 0, len(can_finish) - 1), ends % can_finish.shape[1]]
-        return np.where(ends > progress["latest"][:, None], 2, ~is_usual)
+        latest = progress["latest"][:, None]
+        has_room = ends + (left - 1) * self.habits.durations[0] <= latest
+        overruns = ends > progress["target"][:, None]
+        return np.asarray(1 * ~is_usual + ~has_room + (ends > latest) + overruns)
 
     def of_pitches(self, views: Array) -> Floats:
         """Factors of shape (melodies, pitches), once the durations are set."""

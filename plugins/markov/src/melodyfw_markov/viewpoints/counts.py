@@ -78,7 +78,7 @@ def _context_word(table: Any, number: int, views: Ints) -> int:
     code = _hash(number + 1, _GOLDEN_RATIO)
     for place in range(table.context_size):
         code = _hash(code, views[table.context[place]])
-    return code & _CONTEXT
+    return _hash(code, 0) & _CONTEXT  # one more round, so that the low bits are as good as the high
 
 
 @kernel
