@@ -84,6 +84,7 @@ ALONE = {
     "formats": "score minuet --format abc --format musicxml --format wav --format csv",
     "reports": "score folk minuet --report stats --report html",
     "survey": "score folk minuet --out r",
+    "sweeps": "run --generator markov2 --sweep seed=1,2",
 }
 
 
@@ -91,6 +92,8 @@ ALONE = {
 def test_each_plugin_with_only_what_it_depends_on(wheels, name):
     needed = ["core", "reports"] if name == "survey" else ["core"]
     uv_pip("install", wheels[name], *(wheels[other] for other in needed))
+    if name == "sweeps":  # which need something to generate with
+        uv_pip("install", wheels["markov"])
     melodyfw(ALONE[name])
     if name == "survey":
         with pytest.raises(AssertionError, match="Install melodyfw-formats"):

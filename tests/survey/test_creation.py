@@ -60,6 +60,16 @@ def test_real_tunes_are_held_out_ones_where_there_are_any():
     assert all(learnt.split.held[item.number - 1] for item in real)
 
 
+def test_real_tunes_are_learnt_ones_if_no_held_out_tune_has_the_metre():
+    split = melodyfw.train("markov2", "folk", held_out=0.1).split
+    meters = melodyfw.read("folk").each(lambda header: str(header.meter))
+    meter = min(set(meters) - set(meters[split.held]), key=lambda one: (-sum(meters == one), one))
+    run = melodyfw.run(corpus="folk", held_out=0.1, meter=meter, bars=2, count=5, seed=1)
+    survey = api.create(run, real=True, count=1, seed=1)
+    [real] = [item for item in survey.items if item.set in survey.human]
+    assert run.split.held.any() and meters[real.number - 1] == meter
+
+
 @pytest.mark.parametrize("count", range(1, 9))
 def test_williams_squares_balance_places_and_neighbours(count):
     rows = [williams_row([*range(count)], row) for row in range(2 * count)]

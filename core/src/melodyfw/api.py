@@ -4,6 +4,9 @@ Wherever a path is wanted, melodies or a model in memory will do too. Each funct
 gathering its keywords, with `locals()`, into a `Setup`.
 """
 
+# Left as text, the annotations show in `help` by their short names.
+from __future__ import annotations
+
 import logging
 import os
 import re

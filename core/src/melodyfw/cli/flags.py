@@ -61,9 +61,10 @@ def settings(flags: dict[str, Any], *arguments: str) -> dict[str, Any]:
         if not (equals and dot):
             raise UserError(f"--set {text} is not NAME.OPTION=VALUE, as in markov.order=3.")
         options.setdefault(name, {})[option] = _value(value.strip())
-    if texts := given.pop("sweep", None):
-        given["sweep"] = dict(map(_swept, texts))
-        if len(given["sweep"]) < len(texts):
+    swept = given.pop("sweep", ())
+    if swept:
+        given["sweep"] = dict(map(_swept, swept))
+        if len(given["sweep"]) < len(swept):
             raise UserError(
                 "One setting is swept twice. Give all its values at once, as in seed=1,2,3."
             )
@@ -71,13 +72,13 @@ def settings(flags: dict[str, Any], *arguments: str) -> dict[str, Any]:
 
 
 def _swept(text: str) -> tuple[str, list[Any]]:
-    name, equals, values = text.partition("=")
+    name, equals, listed = text.partition("=")
     if not equals:
         raise UserError(f"--sweep {text} is not NAME=VALUE,VALUE, as in seed=1,2,3.")
-    is_text = name.strip() in ("corpus", "primer")
-    return name.strip(), [
-        one.strip() if is_text else _value(one.strip()) for one in values.split(",")
-    ]
+    name = name.strip()
+    values = [value.strip() for value in listed.split(",")]
+    is_text = name in ("corpus", "primer")
+    return name, values if is_text else [_value(value) for value in values]
 
 
 def _value(text: str) -> Any:

@@ -5,9 +5,11 @@ import hashlib
 import numpy as np
 
 from melodyfw.music.batch import Melodies
-from melodyfw.music.ragged import Ints
+from melodyfw.music.ragged import Ints, Ragged
 
-_RUN, _SHARED = 8, 0.25
+_INTERVALS_IN_A_RUN = 8
+_SHARED = 0.25
+"""Two tunes are related if this share of the runs of the one with fewer are in the other too."""
 _NEIGHBOURS = 8  # of the tunes with one run, each is paired with so many; that links them all
 
 
@@ -16,12 +18,22 @@ def families(tunes: Melodies) -> Ints:
 
     The numbers come from a hash of the notes: in effect a shuffle, and the same in any order.
     """
-    intervals, count = tunes.intervals(), len(tunes)
+    intervals = tunes.intervals()
     rows = np.split(intervals.values.astype("<i2"), intervals.offsets[1:-1])
     hashes = np.array(
         [int.from_bytes(hashlib.sha256(row.tobytes()).digest()[:7]) for row in rows], np.int64
     )
-    ends, runs, _ = intervals.ngrams(_RUN)
+    one, other = _related_pairs(intervals, len(tunes))
+    while (hashes[one] != hashes[other]).any():  # a family takes its lowest hash
+        np.minimum.at(hashes, one, hashes[other])
+        np.minimum.at(hashes, other, hashes[one])
+    return np.unique(hashes, return_inverse=True)[1]
+
+
+def _related_pairs(intervals: Ragged, count: int) -> tuple[Ints, Ints]:
+    """The first and the second tune of each pair, among `count` tunes."""
+    ends, runs, _ = intervals.ngrams(_INTERVALS_IN_A_RUN)
+    # Each distinct run of each tune, sorted so that the tunes with one run are neighbours.
     keys = np.sort(runs * count + intervals.rows()[ends])
     runs, owners = np.divmod(keys[np.diff(keys, prepend=-1) > 0], count)
     pairs = [
@@ -29,10 +41,7 @@ def families(tunes: Melodies) -> Ints:
         for lag in range(1, _NEIGHBOURS + 1)
     ]
     distinct, shared = np.unique(np.concatenate(pairs), return_counts=True)
-    (one, other), sizes = np.divmod(distinct, count), np.bincount(owners, minlength=count)
-    close = shared >= _SHARED * np.minimum(sizes[one], sizes[other])
-    one, other = one[close], other[close]
-    while (hashes[one] != hashes[other]).any():  # a family takes its lowest hash
-        np.minimum.at(hashes, one, hashes[other])
-        np.minimum.at(hashes, other, hashes[one])
-    return np.unique(hashes, return_inverse=True)[1]
+    one, other = np.divmod(distinct, count)
+    runs_in_tune = np.bincount(owners, minlength=count)
+    is_related = shared >= _SHARED * np.minimum(runs_in_tune[one], runs_in_tune[other])
+    return one[is_related], other[is_related]

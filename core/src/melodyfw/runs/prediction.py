@@ -35,9 +35,12 @@ class Information(NamedTuple):
     """Of the pitch's whole distribution."""
 
     def summary(self) -> dict[str, float]:
-        means = (float(column.mean()) for column in self)
-        return dict(zip(("pitch_bits", "duration_bits", "pitch_entropy"), means, strict=True)) | {
-            "notes": len(self.pitch)
+        """The mean of each, and the number of notes."""
+        return {
+            "pitch_bits": float(self.pitch.mean()),
+            "duration_bits": float(self.duration.mean()),
+            "pitch_entropy": float(self.entropy.mean()),
+            "notes": len(self.pitch),
         }
 
 
@@ -54,6 +57,7 @@ def without_hindsight(corpus: Melodies) -> Melodies:
 
 
 def can_predict(recipe: Recipe) -> bool:
+    """Whether its generator gives probabilities for notes."""
     return is_note_model(recipe.generator) or issubclass(recipe.sampler_class(), Predicts)
 
 
@@ -64,13 +68,15 @@ def cross_validate(
     if not can_predict(recipe):
         raise UserError(f"{recipe.generator.name} gives no probabilities for notes.")
     numbers = np.random.default_rng(0).permutation(len(corpus)) if plain else families(corpus)
-    if (size := int(numbers.max()) + 1) < folds:
+    size = int(numbers.max()) + 1
+    if size < folds:
         remedy = f"Ask for --folds {size}." if size > 1 else "Give a --corpus with more."
         raise UserError(
             f"{folds} folds take {folds} different tunes, and there {'is' if size == 1 else 'are'} "
             f"{counted(size, 'tune')}. {remedy}"
         )
-    tunes, found = without_hindsight(corpus), np.empty((3, len(corpus.pitches)))
+    tunes = without_hindsight(corpus)
+    found = np.empty((3, len(corpus.pitches)))
     styles = tunes.each(
         lambda header: f"{(header.key or Key(0)).mode} {header.meter or COMMON_TIME}"
     )
@@ -97,7 +103,8 @@ def _fitted(recipe: Recipe, tunes: Melodies, key: Key, meter: Meter) -> object:
 
 def _bits(recipe: Recipe, tunes: Melodies, held: Array, rows: Ints) -> tuple[Ints, Array]:
     test = tunes[rows]
-    key, meter = test.headers[0].key or Key(0), test.headers[0].meter or COMMON_TIME
+    key = test.headers[0].key or Key(0)
+    meter = test.headers[0].meter or COMMON_TIME
     with at(recipe.label):
         fitted = _fitted(recipe, tunes[~held], key, meter)
         if isinstance(fitted, Predicts):
@@ -114,6 +121,7 @@ def _bits(recipe: Recipe, tunes: Melodies, held: Array, rows: Ints) -> tuple[Int
 
 
 def information_csv(corpus: Melodies, results: dict[str, Information]) -> str:
+    """A row for each generator and each note of the corpus."""
     notes = corpus.by_melody(corpus.pitches)
     about = [
         notes.spread(corpus.each(lambda header: header.name)),

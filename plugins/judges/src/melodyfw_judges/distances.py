@@ -11,19 +11,23 @@ from melodyfw.music.ragged import Array, Ragged
 from melodyfw.plugins import Finding, SetComparison
 from melodyfw_judges import metrics
 
-_MOST, _GRID = 300, 1000
+_MOST = 300  # melodies a side
+_GRID = 1000  # cells of a density
 _LENGTHS = np.array([4, 2, 1, 1 / 2, 1 / 4, 3, 3 / 2, 3 / 4, 3 / 8, 4 / 3, 2 / 3, 1 / 3]) * QUARTER
 
 
 def _transitions(codes: Ragged) -> Array:
-    pairs, later = codes.diff(), codes.values[codes.places() > 0]
+    pairs = codes.diff()
+    later = codes.values[codes.places() > 0]
     return Ragged((later - pairs.values) * 12 + later, pairs.offsets).counts(144)
 
 
 def _features(melodies: Melodies) -> dict[str, Floats]:
-    classes, steps = melodies.by_melody(melodies.pitches % 12), melodies.intervals()
+    classes = melodies.by_melody(melodies.pitches % 12)
+    steps = melodies.intervals()
     lengths = melodies.by_melody(abs(melodies.durations[:, None] - _LENGTHS).argmin(axis=1))
-    gaps, time = melodies.by_melody(melodies.onsets).diff(), classes.counts(12, melodies.durations)
+    gaps = melodies.by_melody(melodies.onsets).diff()
+    time = classes.counts(12, melodies.durations)
     found = {
         "pitch count": metrics.pitches_used(melodies),
         "note count": melodies.lengths,
@@ -50,20 +54,24 @@ def _compare(comparison: SetComparison, statistic: Callable[[Floats, Floats], fl
     """The mean over features. One that is the same in every melody is left out."""
     if not comparison.real or not len(comparison.ours.melodies):
         return Finding(np.nan)
-    ours, values = _features(comparison.ours.melodies[:_MOST]), {}
+    ours = _features(comparison.ours.melodies[:_MOST])
+    values = {}
     for name, real in _features(comparison.real.melodies[:_MOST]).items():
-        within, between = pdist(real), cdist(ours[name], real).ravel()
-        if top := max(within.max(), between.max()):
-            values[name] = statistic(
-                *(_density(one, -top / 4, top * 1.25) for one in (within, between))
-            )
+        within = pdist(real)
+        between = cdist(ours[name], real).ravel()
+        largest = max(within.max(), between.max())
+        if largest:
+            span = (-largest / 4, largest * 1.25)
+            values[name] = statistic(_density(within, *span), _density(between, *span))
     rows = [{"feature": name, "value": value} for name, value in values.items()]
     return Finding(float(np.mean(list(values.values()) or np.nan)), rows=rows)
 
 
 def overlap(comparison: SetComparison, options: object) -> Finding:
+    """The area that the two densities share, from 0 to 1."""
     return _compare(comparison, lambda p, q: float(np.minimum(p, q).sum()))
 
 
 def kl(comparison: SetComparison, options: object) -> Finding:
+    """The Kullback-Leibler divergence between the two densities, in nats."""
     return _compare(comparison, lambda p, q: float(p @ np.log(p / q)))

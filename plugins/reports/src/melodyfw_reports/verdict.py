@@ -21,10 +21,14 @@ def headline_measures(run: Run | Sweep) -> list[Measure]:
 
 def verdict(run: Run, comparison: Comparison) -> list[str]:
     """Whether each set is any good, where that was asked; then who scores best."""
-    sentences = [sentence for label in run.own_labels if (sentence := _quality(run, label))]
+    sentences = []
     unjudged: dict[str, list[str]] = {}
-    for label in (label for label in run.own_labels if not _quality(run, label)):
-        if {*run.findings(label), *run.manifest.unavailable} & {*_CHECKS}:
+    for label in run.own_labels:
+        sentence = _quality(run, label)
+        was_asked = {*run.findings(label), *run.manifest.unavailable} & {*_CHECKS}
+        if sentence:
+            sentences.append(sentence)
+        elif was_asked:
             unjudged.setdefault(_lacking(run, label), []).append(label)
     sentences += [
         f"There is no verdict on {listed(labels)}: {why}." for why, labels in unjudged.items()
@@ -41,9 +45,8 @@ def verdict(run: Run, comparison: Comparison) -> list[str]:
 def _quality(run: Run, label: str) -> str:
     """No score makes a set good. It must be both like real tunes and its own work."""
     found = run.findings(label)
-    if faults := [
-        f"{one.fault} ({name} {one.value:.2f})" for name, one in found.items() if one.fault
-    ]:
+    faults = [f"{one.fault} ({name} {one.value:.2f})" for name, one in found.items() if one.fault]
+    if faults:
         return f"{label} falls short: it {' and '.join(faults)}."
     if _lacking(run, label):
         return ""
@@ -86,7 +89,7 @@ def _winner(run: Run, measure: Measure, comparison: Comparison) -> str:
     size = _size(closest, comparison.alpha)
     if not level:
         wins = "is highest" if measure.better == "neither" else "wins"
-        margin = ", by a negligible margin" * (abs(closest.rank_biserial) < _NEGLIGIBLE)
+        margin = ", by a negligible margin" if abs(closest.rank_biserial) < _NEGLIGIBLE else ""
         winner = f"{best} {wins} on {measure.name}{margin}."
         return f"{winner} Against {closest.second}, the closest, {size}"
     sentence = f"No clear winner on {measure.name}: these melodies do not tell {best} from "

@@ -46,10 +46,12 @@ def _engraved(melody: Melody) -> tuple[str, list[list[str]]]:
     if not installed("musicxml"):
         return "", [[] for _ in melody.notes]
     verovio.enableLog(verovio.LOG_OFF)
-    engraver, onsets = verovio.toolkit(), [note.onset for note in melody.notes]
+    engraver = verovio.toolkit()
+    onsets = [note.onset for note in melody.notes]
     engraver.setOptions(_LAYOUT)
     engraver.loadData(encode(evolve(melody, name=""), "musicxml").decode())
-    svg, heads = engraver.renderToSVG(1), [list[str]() for _ in onsets]
+    svg = engraver.renderToSVG(1)
+    heads = [list[str]() for _ in onsets]
     events = [event for event in engraver.renderToTimemap() if "on" in event]
     for event in events:
         time = onsets[0] + (event["qstamp"] - events[0]["qstamp"] + 0.02) * QUARTER
@@ -58,12 +60,16 @@ def _engraved(melody: Melody) -> tuple[str, list[list[str]]]:
 
 
 def examples(explainer: Explainer, label: str) -> Iterator[dict[str, Any]]:
+    """What the page's template needs for each melody that it shows of a set."""
     for number, rule in chosen(explainer.run, label).items():
-        whole, reasons, scores, blames = explanation = explainer.explain(label, number)
+        explanation = explainer.explain(label, number)
+        whole, reasons, scores, blames = explanation
         melody = whole
-        if cut := len(whole.notes) > _MOST_NOTES:
+        cut = len(whole.notes) > _MOST_NOTES
+        if cut:
             melody = Melodies.of(whole).until(whole.notes[_MOST_NOTES].onset)[0]
-        (svg, heads), seconds = _engraved(melody), 60 / (melody.tempo or 120) / QUARTER
+        svg, heads = _engraved(melody)
+        seconds = 60 / (melody.tempo or 120) / QUARTER
         notes = []
         for place, (note, name) in enumerate(
             zip(melody.notes, explanation.note_names(), strict=False)
