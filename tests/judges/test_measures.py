@@ -43,6 +43,8 @@ def for_muspy(muspy, tune):
 def test_equal_to_muspy(data):
     muspy = pytest.importorskip("muspy")
     tunes = melodyfw.read(data / "nottingham/abc")[::10]
+    # muspy takes one key for a whole tune.
+    tunes = tunes.with_headers(lambda header: evolve(header, key_changes=()))
     ours = melodyfw.measure(tunes, evaluator="muspy")
     theirs = [muspy_metrics(muspy, *for_muspy(muspy, tune)) for tune in tunes]
     for name, column in ours.items():
