@@ -32,7 +32,7 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
 
 def call_compiled(function: Any, *arguments: Any) -> Any:
     """Calls a kernel, and says so if it has to be compiled first."""
-    if not function.signatures:
+    if not function.overloads:
         warn = logging.getLogger("melodyfw").warning
         notice = threading.Timer(_SECONDS_BEFORE_NOTICE, warn, [_notice_of_compiling(function)])
         notice.start()
