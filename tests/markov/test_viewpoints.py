@@ -184,3 +184,10 @@ def test_a_tiny_corpus(tune):
 def test_it_predicts_better_than_ppm():
     bits = melodyfw.predict(["ppm", "viewpoints"], "folk", folds=2, jobs=1)
     assert bits["viewpoints"].pitch.mean() < bits["ppm"].pitch.mean()
+
+
+@pytest.mark.parametrize("number", [3, 7, 11])
+def test_one_tune_is_enough_to_stay_in_its_key(number):
+    tune = melodyfw.read("folk")[number : number + 1]
+    melodies = melodyfw.generate(melodyfw.train("viewpoints", tune), count=30, bars=8, seed=1)
+    assert np.isin(melodies.pitches % 12, tune[0].key.scale).mean() > 0.97

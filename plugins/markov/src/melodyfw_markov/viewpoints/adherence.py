@@ -76,6 +76,8 @@ class Adherence(NamedTuple):
     habits: Habits
     durations: Ints
     pitches: Ints
+    is_foreign: Array
+    """For each pitch: whether neither the key, the tunes nor the request has its pitch class."""
     shift: int
     """Semitones from the model's own pitches to those of the request."""
     ends_on_tonic: bool
@@ -100,7 +102,10 @@ class Adherence(NamedTuple):
         low = max(min(reach) - shift - _PITCH_MARGIN, 0)
         high = min(max(reach) - shift + _PITCH_MARGIN, 127)
         pitches = np.arange(low, high + 1)
-        return cls(habits, np.array(sorted(durations)), pitches, shift, _ends_on_tonic(request))
+        known = np.concatenate([request.key.scale, np.unique(tunes.pitches), reach])
+        is_foreign = ~np.isin(pitches % 12, known % 12)
+        ends_on_tonic = _ends_on_tonic(request)
+        return cls(habits, np.array(sorted(durations)), pitches, is_foreign, shift, ends_on_tonic)
 
     def of_durations(self, progress: Array, views: Array, symbols: Ints) -> Floats:
         """Factors of shape (melodies, note or rest, durations). `symbols` are those of notes."""
@@ -153,6 +158,7 @@ class Adherence(NamedTuple):
         departs = repeats[:, None] & ~is_source
         departs |= must_differ[:, None] & is_source
         departs |= is_close[:, None] & ~is_tonic
+        departs |= self.is_foreign & ~repeats[:, None]
         last = views["pitches"][:, :1]
         is_odd_leap = ~self.habits.is_interval[abs(self.pitches - last.clip(0))] & (last != NONE)
         return np.where(departs, DEPARTURE, 1.0) * np.where(is_odd_leap, _TAIL_FACTOR, 1.0)

@@ -20,6 +20,7 @@ from melodyfw_markov.viewpoints.weights import (
 )
 
 _EVENTS_TO_FIT_ON = 12_000
+_PARTS_OF_A_LONE_FAMILY = 2
 _MORE_ENDINGS = 5  # a tune's last event is so many times as likely to be among them
 
 
@@ -127,7 +128,8 @@ def _examples(
     """A random sample of the events.
 
     Each one's own family of tunes is left out of the counts that it sees. Otherwise long contexts
-    would look perfect, and the model would learn to copy.
+    would look perfect, and the model would learn to copy. If there is only one family, that would
+    leave no counts to weigh, so each half of its tunes is left out in turn.
     """
     layout = layout_of(tables.all)
     mixture = Mixture(layout, corpus, np.zeros(0))
@@ -136,19 +138,22 @@ def _examples(
     sizes = []
     actual = []
     progress = Progress("Counting", len(tunes))
+    parts = 1 if len(np.unique(families)) > 1 else _PARTS_OF_A_LONE_FAMILY
     for family in np.unique(families):
         members = [tunes[number] for number in np.flatnonzero(families == family).tolist()]
         words = [call_compiled(words_of, layout, *tune) for tune in members]
-        left_out = Counts.of(np.hstack(words))
-        for tune, own_words in zip(members, words, strict=True):
-            shares = np.full(len(tune.values), share)
-            shares[-1] *= _MORE_ENDINGS
-            memory = own_words.astype(np.int32)
-            for event in np.flatnonzero(rng.random(len(shares)) < shares).tolist():
-                found = mixture.cases(tune.views[event], memory, event, left_out)
-                cases += found.view(np.uint8).data
-                sizes.append(len(found))
-                actual.append(tune.values[event])
+        for part in range(parts):
+            spans = [np.array_split(np.arange(len(tune.values)), parts)[part] for tune in members]
+            own = [some[:, span] for some, span in zip(words, spans, strict=True)]
+            left_out = Counts.of(np.hstack(own))
+            for tune, own_words, span in zip(members, words, spans, strict=True):
+                shares = np.where(span == len(tune.values) - 1, share * _MORE_ENDINGS, share)
+                memory = own_words.astype(np.int32)
+                for event in span[rng.random(len(span)) < shares].tolist():
+                    found = mixture.cases(tune.views[event], memory, event, left_out)
+                    cases += found.view(np.uint8).data
+                    sizes.append(len(found))
+                    actual.append(tune.values[event])
         progress.advance(len(members))
     progress.close()
     offsets = offsets_of(sizes)
