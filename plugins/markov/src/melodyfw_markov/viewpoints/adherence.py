@@ -19,10 +19,11 @@ DEPARTURE = 1e-5
 """The factor on an event's probability for each departure from the plan."""
 _USUAL_SHARE = 0.001  # of the events; what is rarer is a slip or an ornament
 _USUAL_PLACE = 0.02  # of the notes that have equally many left in their bars
-_USUAL_INTERVAL = 0.005  # of the intervals
+_USUAL_INTERVAL = 3  # cases in the corpus
 _LONGEST_ECHO = 2  # notes in a row that a bar may share with a source that it is to differ from
 _MOST_NOTES_LEFT = 32
-_TAIL = 0.02  # of the likeliest pitch
+_LONGEST_TAIL = 0.02  # of the likeliest pitch's probability
+_TAIL_NOTES = 10
 _TAIL_FACTOR = 0.05
 _PITCH_MARGIN = 2  # semitones beyond the corpus's range
 _TONIC_BIT = 1
@@ -40,6 +41,8 @@ class Habits(NamedTuple):
     """Shape (notes, ticks): whether notes begin there with so many left in the bar."""
     is_interval: Array
     """For each number of semitones: whether the tunes move by so many."""
+    tail: float
+    """Pitches with less than this share of the likeliest's probability are too rare to judge."""
 
     @classmethod
     def of(cls, tunes: Melodies, bar: int) -> Self:
@@ -52,8 +55,9 @@ class Habits(NamedTuple):
         is_place[0] = True
         rests = np.intersect1d(events.duration[events.rests], durations)
         sizes = np.bincount(abs(tunes.intervals().values), minlength=PITCHES)
-        is_interval = sizes >= _USUAL_INTERVAL * sizes.sum()
-        return cls(durations, rests, is_place, _places_by_notes_left(tunes, bar), is_interval)
+        is_interval = sizes >= _USUAL_INTERVAL
+        tail = min(_TAIL_NOTES / len(tunes.pitches), _LONGEST_TAIL)
+        return cls(durations, rests, is_place, _places_by_notes_left(tunes, bar), is_interval, tail)
 
 
 def _places_by_notes_left(tunes: Melodies, bar: int) -> Array:
@@ -164,9 +168,9 @@ class Adherence(NamedTuple):
         return np.where(departs, DEPARTURE, 1.0) * np.where(is_odd_leap, _TAIL_FACTOR, 1.0)
 
 
-def without_tail(weights: Floats) -> Floats:
+def without_tail(weights: Floats, tail: float) -> Floats:
     """Makes the far tail of each row less likely still. A small corpus leaves much weight there."""
-    is_tail = weights < _TAIL * weights.max(axis=1, keepdims=True)
+    is_tail = weights < tail * weights.max(axis=1, keepdims=True)
     return np.where(is_tail, _TAIL_FACTOR * weights, weights)
 
 

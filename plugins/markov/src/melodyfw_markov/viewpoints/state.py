@@ -146,7 +146,8 @@ class ViewpointState:
             range(pitches[0], pitches[-1] + 1),
         )
         if self.adherence:
-            weights = without_tail(weights * self.adherence.of_pitches(records.views.take(rows)))
+            weights *= self.adherence.of_pitches(records.views.take(rows))
+            weights = without_tail(weights, self.adherence.habits.tail)
         probabilities = np.zeros((len(rows), PITCHES))
         probabilities[:, pitches] = weights / weights.sum(axis=1, keepdims=True)
         return probabilities
