@@ -29,7 +29,10 @@ RULES = {
     "scale": ("scale=major-pentatonic", lambda m: {p % 12 for p in m.pitches} <= {7, 9, 11, 2, 4}),
     "end-length": ("end-length=2", lambda m: m.notes[-1].duration >= 2 * QUARTER),
     "pin": ("pin=bar 2 beat 1: B4", lambda m: (71, 4 * QUARTER) in [n[:2] for n in m.notes]),
-    "contour": ("contour=E5 D4", lambda m: m.pitches[0] >= 72 and m.pitches[-1] <= 70),
+    "contour": (
+        "contour=E5 D4",
+        lambda m: all(abs(p - 76 + 14 * at / (16 * QUARTER)) <= 4 for p, at, _ in m.notes),
+    ),
     "cross-bars": (
         "cross-bars=no",
         lambda m: all(n.onset // 40320 == (n.end - 1) // 40320 for n in m.notes),

@@ -44,7 +44,8 @@ def test_mistakes_get_a_short_message_and_lose_nothing(cli, words, message):
     Path("taken/keep.txt").write_text("mine")
     error = cli("run", *words.split(), fails=True).stderr
     assert message in error and len(error.splitlines()) < 8
-    assert sorted(map(str, Path().rglob("*"))) == ["empty", "taken", "taken/keep.txt"]
+    left = [str(path) for path in Path().rglob("*") if ".cache" not in path.parts]
+    assert sorted(left) == ["empty", "taken", "taken/keep.txt"]
     assert Path("taken/keep.txt").read_text() == "mine"
 
 

@@ -68,9 +68,9 @@ class Locked(Sound):
     lock: object = field(factory=threading.Lock)
 
 
-def generator(model, **more):
+def generator(model, constraint="cross-bars"):
     return Generator(
-        "it", "A test.", model=model, supports=("length", "bars", "primer", "end"), **more
+        "it", "A test.", model=model, supports=("length", "bars", "primer", constraint)
     )
 
 
@@ -99,12 +99,12 @@ FAULTS = [
     ("inputs-untouched", generator(but(fit=classmethod(vandal))), "changed the tunes"),
     ("save-and-load", generator(Locked), "attrs class"),
     ("workers", generator(Locked), "no open file, lock"),
-    ("primer", generator(but(sample=lambda s, request, rng: [Melody([(60, 0, 1)])] * request.count)), "from the primer"),
-    ("constraints", generator(but(notes=lambda s, rng: repeat((64, QUARTER)))), "breaks end=second"),
+    ("primer", generator(but(sample=lambda s, request, rng: [Melody([(60, 0, 1)])] * request.count)), "breaks the primer"),
+    ("constraints", generator(Sound, "end"), "breaks end=second"),
     ("seeding", generator(but(sample=lambda s, request, _: [request.melody(repeat((60 + n, QUARTER))) for n in range(request.count)])), "not with the seed"),
     ("count-and-length", generator(but(notes=lambda s, rng: repeat((60, 1)))), "A quarter note is QUARTER"),
     ("probabilities", generator(but(predict=peek)), "earlier notes only"),
-    ("explanations", generator(but(explain=lambda *_: [])), "one Reason for each note"),
+    ("explanations", generator(but(explain=lambda *_: [])), "one reason for each note"),
     ("token-round-trip", Tokeniser("it", "A test.", loses="", codec=type("C", (Separate,), {"pitches": lambda s, tokens, _: tokens["pitch"] + 1})), "undo encode"),
     ("one-by-one", criterion(lambda melodies, _: melodies.lengths / melodies.lengths.max()), "others in its batch"),
     ("short-melodies", criterion(lambda melodies, _: [1 / len(one.notes) for one in melodies]), "Give NaN"),

@@ -187,7 +187,7 @@ def test_triplets_and_rests_only_where_the_corpus_has_them():
             {"bars": 999, "set": {"constrained": {"megabytes": 2}}},
             "needs more than 2 MB",
         ),
-        ({"generator": "markov2", "constraint": "end=tonic"}, "These can: constrained, phrased"),
+        ({"generator": "hmm", "constraint": "end=tonic"}, "These can: constrained, decision-tree"),
     ],
 )
 def test_what_cannot_be_done_is_explained(asked, message):

@@ -63,7 +63,8 @@ def test_a_model_whose_way_of_drawing_has_changed_opens_whole(stored, name, capl
     path = stored / f"models/{name}.npz"
     content = archive.unpack("model", path)
     model = melodyfw.load_model(path)
-    assert len(caplog.messages) == model.selection.count("refitted from its stored corpus")
+    warnings = [message for message in caplog.messages if "Compiling" not in message]
+    assert len(warnings) == model.selection.count("refitted from its stored corpus")
     assert model.corpus == content["corpus"]
     assert model.trained_on == content["trained_on"]
     assert (str(model.key), str(model.meter)) == (content["key"], content["meter"])

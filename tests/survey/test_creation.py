@@ -44,7 +44,7 @@ def test_sound_depends_on_the_notes_alone():
 
 
 def test_real_tunes_are_cut_to_the_same_length(run):
-    survey = api.create(run, design="human", count=2)
+    survey = api.create(run, design="human", count=2, seed=1)
     assert survey.human == ["real tunes"]
     assert all("Minuet" in item.title for item in survey.items if item.set == "real tunes")
     generated = [item.seconds for item in survey.items if item.set != "real tunes"]

@@ -8,12 +8,16 @@ import numpy as np
 from attrs import evolve
 
 from melodyfw import QUARTER, Melodies
+from melodyfw.models import PITCHES
 from melodyfw.music.ragged import Array, ranks
 from melodyfw.request import (
     ChordTones,
     Constraint,
+    Contour,
     End,
     Events,
+    Range,
+    Scale,
     events_of,
     first_breach,
     meets_request,
@@ -136,22 +140,26 @@ class PhraseWriter:
         """What the form asks of any phrase in this place, new or not."""
         phrase = self.phrases[number]
         tonic = self.request.key.tonic
+        tonics = range(tonic, PITCHES, 12)
         user_chose_end = phrase is self.phrases[-1] and self.request.constraint(End)
         rules: list[Constraint] = []
-        if phrase.closes and not user_chose_end and self._can_hold(phrase, {tonic}):
+        if phrase.closes and not user_chose_end and self._can_hold(phrase, tonics):
             rules.append(Close(phrase.end, tonic))
         if design.climax and phrase.start <= design.climax.start:
             rules.append(design.climax)
         return rules
 
     def _can_hold(self, phrase: Phrase, pitches: Iterable[int]) -> bool:
-        """Whether the chords let a phrase end long on one of these. If not, the form gives way."""
-        harmony = self.request.constraint(ChordTones)
-        if not harmony or not phrase.end:
+        """Whether a phrase may end long on one of these pitches. If not, the form gives way."""
+        if not phrase.end:
             return True
         onset = phrase.end - self.long_note - self.request.origin
         endings = Events(np.array(list(pitches)), onset, self.long_note, 0, np.False_)
-        return bool(harmony.allows(endings).any())
+        allowed = np.True_
+        for rule in self.request.constraints:
+            if isinstance(rule, ChordTones | Contour | Range | Scale) and not rule.counts_notes:
+                allowed = allowed & rule.allows(endings)
+        return bool(allowed.any())
 
     def _echoes(self, design: Design, number: int) -> Iterator[Echo]:
         """The repetitions and sequences of a phrase pass their constraints back to it."""
