@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from attrs import frozen
 
-from melodyfw import QUARTER, Floats, Melodies, Meter, option
-from melodyfw.music.excerpts import first_downbeats
+from melodyfw import QUARTER, Floats, Melodies, option
+from melodyfw.music.phrases import phrase_lines
 from melodyfw.music.ragged import Array, Ints, Ragged
 
 
@@ -30,37 +30,13 @@ class Phrases(NamedTuple):
 
 
 def phrases_of(melodies: Melodies, options: Phrasing) -> Phrases:
-    """Lines stand a phrase apart, from the first bar line that the melody does not just lead into.
-
-    The cut for a line is at the onset, within a quarter of a phrase, that follows the longest
-    gap between onsets; ties go to the nearest, then the earlier. With none it is on the line.
-    """
-    notes = melodies.by_melody(melodies.onsets)
-    usual = melodies.each(lambda header: (header.meter or Meter(4, 4)).phrase).astype(np.int64)
-    width = notes.spread(
-        np.full_like(usual, options.quarters * QUARTER) if options.quarters else usual
-    )
-    origin = first_downbeats(melodies)
-    times, rows = melodies.onsets - notes.spread(origin), notes.rows()
-    ends = notes.spread(melodies.by_melody(times + melodies.durations).last(0))
-    line = np.maximum((times + width // 2) // width, 0)
-    away, gaps = times - line * width, np.diff(times, prepend=0)
-    near_line = (
-        np.cumsum(np.diff(rows << 32 | line, prepend=-1) > 0) - 1
-    )  # notes with the same nearest line
-    eligible = (4 * abs(away) <= width) & (notes.places() > 0) & (line * width < ends)
-    candidates = np.flatnonzero(eligible)
-    worst_first = candidates[
-        np.lexsort((-away[candidates], -abs(away[candidates]), gaps[candidates]))
-    ]
-    cuts = np.zeros(len(times), np.int64)
-    rank = np.full(len(times), -1)
-    np.maximum.at(rank, near_line[worst_first], np.arange(len(worst_first)))
-    cuts[rank >= 0] = away[worst_first[rank[rank >= 0]]]
-    number = np.maximum(line - (away < cuts[near_line]), 0)
-    starts = np.flatnonzero(np.diff(rows << 32 | number, prepend=-1))
+    """The melodies' notes, grouped by phrase."""
+    ticks = round(options.quarters * QUARTER) if options.quarters else None
+    lines, onsets = phrase_lines(melodies, ticks)
+    rows = melodies.by_melody(lines).rows()
+    starts = np.flatnonzero(np.diff(rows << 32 | lines, prepend=-1))
     return Phrases(
-        Ragged(melodies.pitches, np.append(starts, len(times))),
-        times - number * width,
+        Ragged(melodies.pitches, np.append(starts, len(lines))),
+        onsets,
         Ragged(starts, np.searchsorted(starts, melodies.offsets)),
     )
