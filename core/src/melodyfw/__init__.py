@@ -4,6 +4,8 @@ These names are what a user or a first plugin needs. The rest of the public API 
 by topic: `melodyfw.music`, `request`, `models`, `plugins`, `files` and `runs`.
 """
 
+from importlib import metadata as _metadata
+
 from melodyfw.api import (
     convert,
     encode,
@@ -55,6 +57,8 @@ from melodyfw.runs.model_storage import load_model
 from melodyfw.runs.stored import Run, open_run
 from melodyfw.runs.sweep import Sweep, open_sweep
 from melodyfw.scaffold import new_plugin
+
+__version__ = _metadata.version("melodyfw-core")
 
 __all__ = [
     "QUARTER",

@@ -113,7 +113,13 @@ def run(
     # The file may have options for plugins that the keywords replace.
     is_reselected = any(settings[name] is not None for name in _SELECTING)
     excused = stored.set.keys() - (set or {}).keys() if is_reselected else ()
-    return execute(setup_of(settings, stored), excused)
+    setup = setup_of(settings, stored)
+    if experiment is not None:
+        from melodyfw.runs.rerun import check_rerun
+
+        given = [name for name, value in settings.items() if value is not None]
+        check_rerun(Path(experiment), setup, replaced=[*given, *(sweep or ())])
+    return execute(setup, excused)
 
 
 @takes_settings(folder="The folder of a run or sweep.")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from melodyfw import api, scaffold
+from melodyfw import __version__, api, scaffold
 from melodyfw.cli import flags
 from melodyfw.cli.explaining import show_explanation
 from melodyfw.cli.inspection import reading_json, show_reading
@@ -28,6 +28,22 @@ app = typer.Typer(
 )
 
 
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"melodyfw {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Holds the flags that belong to no command."""
+
+
 @app.command()
 def run(
     experiment: Annotated[
@@ -35,6 +51,10 @@ def run(
     ] = None,
     generator: flags.Generators = None,
     model: flags.Models = None,
+    score: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH", help="Melodies to score instead of generating."),
+    ] = None,
     corpus: flags.Corpora = None,
     held_out: flags.HeldOut = None,
     tokeniser: flags.Tokeniser = None,
