@@ -55,12 +55,12 @@ def test_predictions_follow_the_formula(model):
     symbols, pitches = map(events, observe_tunes(tune, model.durations))
     notes = [place for place, (_, symbol) in enumerate(symbols) if symbol % 2 == 0]
     for number in (0, 1, 40, 699):
-        heard = (pitch_tables(VIEWS).heard, model.pitch_weights.heard, corpus_pitches)
+        heard = (pitch_tables(VIEWS).heard, model.listener[1].weights, corpus_pitches)
         expected = oracle.probabilities(*heard, pitches[:number], pitches[number][0], range(128))
         assert prediction.pitch[number] == pytest.approx(expected)
 
         views, symbol = symbols[notes[number]]
-        heard = (symbol_tables(VIEWS).heard, model.symbol_weights.heard, corpus_symbols)
+        heard = (symbol_tables(VIEWS).heard, model.listener[0].weights, corpus_symbols)
         of_notes = range(0, 2 * len(model.durations) + 1, 2)
         expected = oracle.probabilities(*heard, symbols[: notes[number]], views, of_notes)
         assert prediction.duration[number] == pytest.approx(expected[symbol // 2])

@@ -149,9 +149,9 @@ def test_evidence_counts_the_training_cases():
     tunes = Melodies.of([parse_notes(f"C4:1 {name}:3") for name in ("D4", "D4", "D4", "G4")])
     tunes = tunes.with_headers(lambda header: evolve(header, key="C"))
     fitted = melodyfw.train("viewpoints", tunes, key="C", held_out=0).sampler
-    weights = np.zeros_like(fitted.pitch_weights.heard)
+    weights = fitted.listener[1].weights
+    weights[:] = 0
     weights[1, 0, 0] = 1  # only the table of the pitch after the last one counts
-    fitted = evolve(fitted, pitch_weights=evolve(fitted.pitch_weights, heard=weights))
     state = fitted.start(Context([tunes.headers[0]]))
     state.advance(np.array([0]), np.array([60]), np.array([QUARTER]))
     context, because = state.evidence(0, 62, QUARTER)

@@ -47,7 +47,9 @@ class Training:
     held_out: Melodies | None = None
     """Not to be learnt from."""
     seed: int = 0
-    """For any chance in fitting."""
+    """For any randomness in fitting."""
+    only_predicts: bool = False
+    """The model will never compose, so it may skip what only composing needs."""
 
 
 @frozen

@@ -97,7 +97,7 @@ def _fitted(recipe: Recipe, tunes: Melodies, key: Key, meter: Meter) -> object:
     if not recipe.generator.any_style:
         return fit_model(recipe, tunes, Split.of(tunes, 0), "", key, meter).sampler
     codec = recipe.codec_class() and recipe.codec_class().fit(tunes, key, recipe.tokeniser_options)
-    training = Training(tunes, key, meter, codec, tunes, seed=recipe.seed)
+    training = Training(tunes, key, meter, codec, tunes, seed=recipe.seed, only_predicts=True)
     return recipe.sampler_class().fit(training, recipe.options)
 
 

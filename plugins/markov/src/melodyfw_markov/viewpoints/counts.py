@@ -225,7 +225,12 @@ def _tally_melody(
     wanted = np.int32(context) >> _DISTANCE_BITS
     slots = memory.shape[1]
     slot = events % slots
-    for _ in range(min(events, EVENTS_REMEMBERED)):
+    matches = 0
+    filled = min(events, slots)
+    for place in range(max(filled - EVENTS_REMEMBERED, 0), filled):  # the compiler vectorises this
+        matches += memory[table, np.uint64(place)] >> _DISTANCE_BITS == wanted
+    matches = min(matches, CASES_REMEMBERED)
+    while total < matches:
         slot = (slot or slots) - 1
         word = memory[table, np.uint64(slot)]  # an unsigned index spares a test of its sign
         if word >> _DISTANCE_BITS != wanted:
@@ -235,6 +240,4 @@ def _tally_melody(
         kinds += tally[distance] == 0
         tally[distance] += 1
         total += 1
-        if total == CASES_REMEMBERED:
-            break
     return kinds, total

@@ -1,17 +1,16 @@
 """The tables for pitches or for symbols, with their counts and their weights."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
-from attrs import frozen
 
 from melodyfw.compiling import call_compiled, kernel
 from melodyfw.music.ragged import Array, Floats, Ints, offsets_of
 from melodyfw.workers import Progress
 from melodyfw_markov.viewpoints.beginnings import Observed
 from melodyfw_markov.viewpoints.counts import CASE, NO_COUNTS, Counts, Scratch, find_cases, words_of
-from melodyfw_markov.viewpoints.tables import Tables, layout_of
+from melodyfw_markov.viewpoints.tables import Table, Tables, layout_of
 from melodyfw_markov.viewpoints.weights import (
     SLOTS,
     Examples,
@@ -78,47 +77,21 @@ def count_tunes(tables: Tables, tunes: Sequence[Observed]) -> Counts:
     return Counts.of(np.hstack([call_compiled(words_of, layout, *tune) for tune in tunes]))
 
 
-@frozen(eq=False)
-class Weights:
-    """Counts are quick to make again, so these are all that is stored of a mixture."""
-
-    heard: Floats
-    """For a listener, to whom the plan's tables are silent."""
-    planned: Floats
-    """For a composer, and so for all the tables."""
-
-    @classmethod
-    def fit(
-        cls,
-        tables: Tables,
-        corpus: Counts,
-        tunes: Sequence[Observed],
-        families: Ints,
-        values: range,
-        seed: int,
-    ) -> Self:
-        """Fits both sets of weights on the same events.
-
-        A pull of the composer's weights towards the listener's made it predict worse.
-        """
-        planned = _examples(tables, corpus, tunes, families, values, np.random.default_rng(seed))
-        numbers = planned.cases["table"]
-        stops = [
-            start + np.searchsorted(numbers[start:stop], len(tables.heard))
-            for start, stop in zip(planned.starts, planned.stops, strict=True)
-        ]
-        heard = planned._replace(stops=np.array(stops))
-        return cls(fit_weights(heard, len(tables.heard)), fit_weights(planned, len(tables.all)))
-
-    def mixture(self, tables: Tables, corpus: Counts, has_plan: bool) -> Mixture:
-        """The mixture for a composer, or without a plan for a listener."""
-        if has_plan:
-            return Mixture(layout_of(tables.all), corpus, np.array(self.planned))
-        return Mixture(layout_of(tables.heard), corpus, np.array(self.heard))
+def fitted_weights(
+    tables: Sequence[Table],
+    corpus: Counts,
+    tunes: Sequence[Observed],
+    families: Ints,
+    values: range,
+    seed: int,
+) -> Floats:
+    """The weights of some tables, fitted on a seeded sample of the tunes' events."""
+    examples = _examples(tables, corpus, tunes, families, values, np.random.default_rng(seed))
+    return fit_weights(examples, len(tables))
 
 
 def _examples(
-    tables: Tables,
+    tables: Sequence[Table],
     corpus: Counts,
     tunes: Sequence[Observed],
     families: Ints,
@@ -131,7 +104,7 @@ def _examples(
     would look perfect, and the model would learn to copy. If there is only one family, that would
     leave no counts to weigh, so each half of its tunes is left out in turn.
     """
-    layout = layout_of(tables.all)
+    layout = layout_of(tables)
     mixture = Mixture(layout, corpus, np.zeros(0))
     share = _EVENTS_TO_FIT_ON / sum(len(tune.values) for tune in tunes)
     cases = bytearray()  # it grows in place, where a list of arrays would be held twice

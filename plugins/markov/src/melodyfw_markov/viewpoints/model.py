@@ -10,17 +10,17 @@ from attrs import evolve, frozen
 from melodyfw import Header, Melodies, Melody, Request, Training
 from melodyfw.models import PITCHES, Context, octaves_to_register
 from melodyfw.music.families import families
-from melodyfw.music.ragged import Ints
+from melodyfw.music.ragged import Floats, Ints
 from melodyfw.request import events_of
 from melodyfw_markov.viewpoints.adherence import Adherence, Habits
 from melodyfw_markov.viewpoints.beginnings import begin, observe_tunes
 from melodyfw_markov.viewpoints.borrowing import BorrowingPlanner, Template, good_stretches
 from melodyfw_markov.viewpoints.counts import VALUES, Counts
-from melodyfw_markov.viewpoints.mixture import Mixture, Weights, count_tunes
+from melodyfw_markov.viewpoints.mixture import Mixture, count_tunes, fitted_weights
 from melodyfw_markov.viewpoints.options import ViewpointOptions
 from melodyfw_markov.viewpoints.plan import BAR, Plan, Planner, read_bars
 from melodyfw_markov.viewpoints.state import Records, ViewpointState
-from melodyfw_markov.viewpoints.tables import pitch_tables, symbol_tables
+from melodyfw_markov.viewpoints.tables import Table, layout_of, pitch_tables, symbol_tables
 
 _MOST_DURATIONS = VALUES // 2 - 1  # each has two symbols, and so have all the others together
 _PITCH_MARGIN = 5  # semitones beyond the corpus's range that are candidates in fitting
@@ -33,37 +33,37 @@ class _Prepared(NamedTuple):
 
 
 @frozen(eq=False)
+class Weights:
+    """Those of the two mixtures. Counts are quick to make again, so only weights are stored."""
+
+    symbols: Floats
+    pitches: Floats
+
+
+@frozen(eq=False)
 class Viewpoints:
-    """A `NoteModel`. One mixture chooses a note or a rest with its duration, and one the pitch."""
+    """A `NoteModel`. One mixture chooses a note or a rest with its duration, and one the pitch.
+
+    A composer knows the plan, and a listener does not. They share the tables and the counts, and
+    each has weights of its own: a pull of one set towards the other made it predict worse.
+    """
 
     options: ViewpointOptions
     tunes: Melodies
     durations: Ints
     """Sorted: the commonest, which have symbols of their own."""
-    symbol_weights: Weights
-    pitch_weights: Weights
+    seed: int
+    weights: Weights | None
+    """The composer's. Fitting is most of the training, so the listener's wait until it predicts."""
 
     @classmethod
     def fit(cls, training: Training, options: ViewpointOptions) -> Self:
         """Counts every tune, and fits the weights on a seeded sample of their events."""
-        tunes = training.tunes
-        for_symbols = symbol_tables(options.views)
-        for_pitches = pitch_tables(options.views)
-        durations = _commonest(events_of(tunes, opening_rest=True)[0].duration)
-        by_symbol, by_pitch = observe_tunes(tunes, durations)
-        counts = (count_tunes(for_symbols, by_symbol), count_tunes(for_pitches, by_pitch))
-        family = families(tunes)
-        symbols = range(2 * len(durations) + 2)
-        low = max(int(tunes.pitches.min()) - _PITCH_MARGIN, 0)
-        pitches = range(low, min(int(tunes.pitches.max()) + _PITCH_MARGIN + 1, PITCHES))
-        model = cls(
-            options,
-            tunes,
-            durations,
-            Weights.fit(for_symbols, counts[0], by_symbol, family, symbols, training.seed),
-            Weights.fit(for_pitches, counts[1], by_pitch, family, pitches, training.seed),
-        )
-        object.__setattr__(model, "_counts", counts)  # so that they need not be counted again
+        durations = _commonest(events_of(training.tunes, opening_rest=True)[0].duration)
+        model = cls(options, training.tunes, durations, training.seed, None)
+        if not training.only_predicts:
+            # A copy with the weights would have to count the tunes again.
+            object.__setattr__(model, "weights", model._fit_weights(*model._tables(has_plan=True)))
         return model
 
     def wants_pickup(self) -> bool:
@@ -92,7 +92,7 @@ class Viewpoints:
         request: Request | None,
         adherence: Adherence | None,
     ) -> ViewpointState:
-        by_symbol, by_pitch = self._mixtures[request is not None]
+        by_symbol, by_pitch = self.composer if request else self.listener
         progress, views, setting = begin(headers, plans, self.durations)
         if request and request.length:
             progress["length"] = request.length
@@ -130,25 +130,49 @@ class Viewpoints:
         return {}
 
     @cached_property
+    def composer(self) -> tuple[Mixture, Mixture]:
+        """The mixtures for symbols and for pitches, when the plan is known."""
+        return self._mixtures(*self._tables(has_plan=True), self.weights)
+
+    @cached_property
+    def listener(self) -> tuple[Mixture, Mixture]:
+        """The same, of the tables that need only the melody so far."""
+        return self._mixtures(*self._tables(has_plan=False), None)
+
+    def _tables(self, has_plan: bool) -> tuple[list[Table], list[Table]]:
+        symbols = symbol_tables(self.options.views)
+        pitches = pitch_tables(self.options.views)
+        return (symbols.all, pitches.all) if has_plan else (symbols.heard, pitches.heard)
+
+    def _mixtures(
+        self, for_symbols: list[Table], for_pitches: list[Table], weights: Weights | None
+    ) -> tuple[Mixture, Mixture]:
+        weights = weights or self._fit_weights(for_symbols, for_pitches)
+        symbol_counts, pitch_counts = self._counts
+        return (
+            Mixture(layout_of(for_symbols), symbol_counts, np.array(weights.symbols)),
+            Mixture(layout_of(for_pitches), pitch_counts, np.array(weights.pitches)),
+        )
+
+    def _fit_weights(self, for_symbols: list[Table], for_pitches: list[Table]) -> Weights:
+        symbol_counts, pitch_counts = self._counts
+        by_symbol, by_pitch = observe_tunes(self.tunes, self.durations)
+        family = families(self.tunes)
+        symbols = range(2 * len(self.durations) + 2)
+        low = max(int(self.tunes.pitches.min()) - _PITCH_MARGIN, 0)
+        pitches = range(low, min(int(self.tunes.pitches.max()) + _PITCH_MARGIN + 1, PITCHES))
+        return Weights(
+            fitted_weights(for_symbols, symbol_counts, by_symbol, family, symbols, self.seed),
+            fitted_weights(for_pitches, pitch_counts, by_pitch, family, pitches, self.seed),
+        )
+
+    @cached_property
     def _counts(self) -> tuple[Counts, Counts]:
         by_symbol, by_pitch = observe_tunes(self.tunes, self.durations)
         return (
             count_tunes(symbol_tables(self.options.views), by_symbol),
             count_tunes(pitch_tables(self.options.views), by_pitch),
         )
-
-    @cached_property
-    def _mixtures(self) -> dict[bool, tuple[Mixture, Mixture]]:
-        """For symbols and for pitches, by whether the plan is known."""
-        symbol_counts, pitch_counts = self._counts
-        views = self.options.views
-        return {
-            has_plan: (
-                self.symbol_weights.mixture(symbol_tables(views), symbol_counts, has_plan),
-                self.pitch_weights.mixture(pitch_tables(views), pitch_counts, has_plan),
-            )
-            for has_plan in (False, True)
-        }
 
 
 def _commonest(durations: Ints) -> Ints:
