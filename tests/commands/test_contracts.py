@@ -68,9 +68,9 @@ class Locked(Sound):
     lock: object = field(factory=threading.Lock)
 
 
-def generator(model, constraint="cross-bars"):
+def generator(model, constraint="cross-bars", **more):
     return Generator(
-        "it", "A test.", model=model, supports=("length", "bars", "primer", constraint)
+        "it", "A test.", model=model, supports=("length", "bars", "primer", constraint), **more
     )
 
 
