@@ -16,7 +16,7 @@ from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 
-from melodyfw.errors import UserError, counted, excerpt
+from melodyfw.errors import UserError, at, counted, excerpt
 from melodyfw.files.cache import remove_abandoned_drafts
 from melodyfw.files.chunks import read_manifest
 from melodyfw.files.corpus import Reading
@@ -38,14 +38,14 @@ from melodyfw.runs.criteria import Scorer
 from melodyfw.runs.experiment import Experiment, read_experiment
 from melodyfw.runs.explanation import Explainer, Explanation
 from melodyfw.runs.generate import generated_set, seed_of
-from melodyfw.runs.generators import is_optional, recipes_of, with_set_options
+from melodyfw.runs.generators import recipes_of, with_set_options
+from melodyfw.runs.information import Information, distributions_csv, information_csv
 from melodyfw.runs.keywords import setup_of
 from melodyfw.runs.model import Model, fit_model
 from melodyfw.runs.pipeline import execute
-from melodyfw.runs.prediction import Information, can_predict, cross_validate, information_csv
+from melodyfw.runs.prediction import USUAL_FOLDS, cross_validate, predict_stimuli, predictors
 from melodyfw.runs.reporting import write_reports
 from melodyfw.runs.request import make_request
-from melodyfw.runs.sets import check_distinct
 from melodyfw.runs.setup import Setup, announce
 from melodyfw.runs.split import Split
 from melodyfw.runs.store import remove_drafts
@@ -317,45 +317,69 @@ def measure(
 
 
 @takes_settings(
-    folds="The number of parts to split the tunes into.",
+    corpus="Tunes to learn from (folk).",
+    folds="The number of parts to split the tunes into (10).",
     plain_folds="Let near-duplicates fall in different folds, as in most papers.",
+    on="Stimuli to predict, in place of a cross-validation.",
+    model="Trained models, or their files, to predict the stimuli with.",
+    pretrain="More tunes for every fold of a cross-validation to learn from.",
     out="A CSV file for every note's bits.",
+    distributions="A CSV file for the probability of every pitch at every note, or True to have "
+    "them in the result alone.",
 )
 def predict(
     generator: Names | None = None,
     corpus: Corpus | None = None,
-    folds: int = 10,
+    folds: int | None = None,
     plain_folds: bool = False,
     *,
+    on: Corpus | None = None,
+    model: Models | None = None,
+    pretrain: Corpus | None = None,
     only: Names | None = None,
     tokeniser: str | None = None,
     jobs: int | None = None,
     out: Source | None = None,
+    distributions: Source | bool = False,
     set: Options | None = None,
     plugins: Iterable[object] = (),
 ) -> dict[str, Information]:
-    """Each generator's cross-validated bits for every note of the corpus."""
-    setup = setup_of(_without(locals(), "folds", "plain_folds"))
-    if checked("folds", folds, int) < 2:
+    """Each model's bits for every note of the stimuli, or of the corpus by cross-validation."""
+    setup = setup_of(_without(locals(), "folds", "plain_folds", "on", "pretrain", "distributions"))
+    if on is None and setup.experiment.model:
+        raise UserError("A saved model cannot be cross-validated. Name its stimuli with --on.")
+    if on is not None and (folds is not None or plain_folds or pretrain is not None):
+        raise UserError(
+            "--folds, --plain-folds and --pretrain are for a cross-validation. With --on, the "
+            "model learns from every --corpus."
+        )
+    folds = USUAL_FOLDS if folds is None else checked("folds", folds, int)
+    if folds < 2:
         raise UserError(f"folds must be at least 2, not {folds}.")
-    named = recipes_of(setup)
-    setup.check_all_used()
-    recipes = []
-    for recipe in named:
-        if is_optional(setup, recipe) and not can_predict(recipe):
-            setup.leave_out(recipe.label, "it gives no probabilities for notes")
-        else:
-            recipes.append(recipe)
-    announce(setup.notices)
-    check_distinct([recipe.label for recipe in recipes])
+    recipes, models = predictors(setup)
     path = _new_file(setup)
-    tunes = setup.corpus(setup.experiment.corpus or ["builtin:folk"])[0]
-    results = {
-        recipe.label: cross_validate(recipe, tunes, folds, plain_folds, setup.experiment.jobs)
-        for recipe in recipes
-    }
+    distributions_path = _distributions_file(distributions, path)
+    keep = bool(distributions)
+
+    stimuli = None if on is None else _unfiltered(setup, on, "--on")
+    pretraining = None if pretrain is None else _unfiltered(setup, pretrain, "--pretrain")
+    results = {}
+    for recipe in recipes:
+        tunes = setup.corpus(setup.experiment.corpus or ["builtin:folk"])[0]
+        if stimuli is None:
+            results[recipe.label] = cross_validate(
+                recipe, tunes, folds, plain_folds, setup.experiment.jobs, pretraining, keep
+            )
+        else:
+            results[recipe.label] = predict_stimuli(recipe, tunes, stimuli, keep)
+    for saved in models:
+        assert stimuli is not None
+        results[saved.recipe.label] = saved.predict(stimuli, keep)
+
     if path:
-        write_new(path, information_csv(tunes, results).encode(errors="replace"))
+        write_new(path, information_csv(results).encode(errors="replace"))
+    if distributions_path:
+        write_new(distributions_path, distributions_csv(results).encode(errors="replace"))
     return results
 
 
@@ -458,6 +482,26 @@ def _new_file(setup: Setup) -> Path | None:
     path = Path(setup.experiment.out).expanduser()
     check_new(path)
     return path
+
+
+def _distributions_file(distributions: Source | bool, out: Path | None) -> Path | None:
+    """The file that is named, if one is. It is an error if that exists, or is also `out`."""
+    if not isinstance(distributions, str | os.PathLike):
+        return None
+    path = Path(distributions).expanduser()
+    check_new(path)
+    if out and path.resolve() == out.resolve():
+        raise UserError("--out and --distributions name the same file. Give each its own.")
+    return path
+
+
+def _unfiltered(setup: Setup, melodies: Corpus, flag: str) -> Melodies:
+    """Melodies that are read as the corpus is, but to which `only` does not apply."""
+    asked = setup.experiment
+    settings = {"corpus": melodies, "jobs": asked.jobs, "set": asked.set, "plugins": setup.plugins}
+    with at(flag):
+        reader = setup_of(settings)
+        return reader.corpus(reader.experiment.corpus)[0]
 
 
 def _as_batch(setup: Setup, melodies: Corpus) -> Melodies:

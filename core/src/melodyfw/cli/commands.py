@@ -16,6 +16,7 @@ from melodyfw.errors import counted
 from melodyfw.files.shell import command_line
 from melodyfw.plugins.registry import Registry
 from melodyfw.plugins.specs import Report
+from melodyfw.runs.prediction import USUAL_FOLDS
 from melodyfw.runs.stored import Run
 from melodyfw.runs.sweep import Sweep
 
@@ -157,7 +158,18 @@ def train(
 def predict(
     generator: flags.Generators = None,
     corpus: flags.Corpora = None,
-    folds: Annotated[int, typer.Option(metavar="N", help="Parts to split the tunes into.")] = 10,
+    on: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH", help="Stimuli to predict, in place of a cross-validation."),
+    ] = None,
+    model: flags.Models = None,
+    pretrain: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH", help="More tunes for every fold to learn from."),
+    ] = None,
+    folds: Annotated[
+        int | None, typer.Option(metavar="N", help="Parts to split the tunes into (10).")
+    ] = None,
     plain_folds: Annotated[
         bool,
         typer.Option(
@@ -167,13 +179,17 @@ def predict(
     out: Annotated[
         str | None, typer.Option(metavar="FILE", help="A CSV of every note's bits.")
     ] = None,
+    distributions: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="A CSV of every pitch's probability at every note."),
+    ] = None,
     as_json: flags.Json = False,
     tokeniser: flags.Tokeniser = None,
     only: flags.Only = None,
     jobs: flags.Jobs = None,
     set: flags.Set = None,
 ) -> None:
-    """Measure how well models predict tunes that they have not seen, in bits a note."""
+    """Measure the surprise of each note in bits: of your stimuli, or by cross-validation."""
     results = api.predict(**flags.settings(locals(), "as_json"))
     means = {label: bits.summary() for label, bits in results.items()}
     if as_json:
@@ -184,10 +200,11 @@ def predict(
         for label, m in means.items()
     ]
     Console().print(table(["bits a note", "pitch", "duration", "notes"], rows))
-    _say(
-        f"{folds} folds by tune; lower is better. "
-        + (f"Every note is in {out}" if out else "--out FILE writes every note.")
-    )
+    if not on:
+        _say(f"{folds or USUAL_FOLDS} folds by tune; lower is better.")
+    _say(f"Every note is in {out}" if out else "--out FILE writes every note.")
+    if distributions:
+        _say(f"The distributions are in {distributions}")
 
 
 @app.command()

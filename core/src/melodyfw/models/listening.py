@@ -38,6 +38,15 @@ class Prediction(NamedTuple):
     """The probability of the note's own duration, given that a note comes."""
 
 
+class Expectation(NamedTuple):
+    """A `Prediction`, with the model's uncertainty about each duration."""
+
+    pitch: Floats
+    duration: Floats
+    duration_entropy: Floats
+    """In bits. All the durations that the model does not know count as one."""
+
+
 class Reason(NamedTuple):
     """Why a generator wrote one note."""
 
@@ -63,15 +72,30 @@ GIVEN = Reason("", {}, "Given in the primer.")
 
 def predict_notes(model: NoteModel, melodies: Melodies) -> Prediction:
     """The model's expectation of every note. It hears the rests, but is not tested on them."""
+    expected = expectation_of(model, melodies)
+    return Prediction(expected.pitch, expected.duration)
+
+
+def entropy_of(probabilities: Floats) -> Floats:
+    """The entropy of each row, in bits."""
+    logarithms = np.log2(np.where(probabilities > 0, probabilities, 1))
+    return np.asarray(-(probabilities * logarithms).sum(axis=1))
+
+
+def expectation_of(model: NoteModel, melodies: Melodies) -> Expectation:
+    """As `predict_notes`, with the entropy of each duration."""
     headers = [melodies.headers[index] for index in melodies.header_index.tolist()]
     state = model.start(Context(headers))
     pitch = np.empty((len(melodies.pitches), PITCHES))
     duration = np.empty(len(melodies.pitches))
+    duration_entropy = np.empty(len(melodies.pitches))
     listen = _at_once if isinstance(state, ListensAtOnce) else _step_by_step
     for notes, of_pitches, of_durations in listen(state, melodies):
         pitch[notes] = of_pitches
         duration[notes] = _own_durations(of_durations, state.durations, melodies.durations[notes])
-    return Prediction(pitch, duration)
+        of_any_other = np.maximum(1 - of_durations.sum(axis=1), 0)
+        duration_entropy[notes] = entropy_of(np.column_stack([of_durations, of_any_other]))
+    return Expectation(pitch, duration, duration_entropy)
 
 
 def explain_notes(model: AdjustedModel, melody: Melody, request: Request) -> list[Reason]:

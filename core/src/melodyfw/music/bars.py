@@ -8,7 +8,7 @@ import numpy as np
 from attrs import evolve
 
 from melodyfw.music.batch import Melodies
-from melodyfw.music.melody import Header, KeyChange, Melody, MeterChange
+from melodyfw.music.melody import ClockPoint, Header, KeyChange, Melody, MeterChange
 from melodyfw.music.ragged import Ints, Ragged
 from melodyfw.music.time import COMMON_TIME, Meter
 
@@ -64,7 +64,12 @@ def with_bars(melody: Melody, bars: Sequence[Bar]) -> Melody:
         astray = (start + shift - current.onset) % meter.bar and end - start >= meter.bar
         if (astray or meter != current.meter) and start < melody.end:
             changes.append(current := MeterChange(meter, start + shift))
-    return evolve(delayed(melody, shift), meter=first.meter, meter_changes=tuple(changes))
+    clock = melody.clock
+    if shift:  # the file has none of the silence that completes the first bar
+        points = clock or [ClockPoint(0, 0.0)]
+        clock = tuple(ClockPoint(onset + shift, seconds) for onset, seconds in points)
+    moved = delayed(melody, shift)
+    return evolve(moved, meter=first.meter, meter_changes=tuple(changes), clock=clock)
 
 
 def delayed(melody: Melody, ticks: int) -> Melody:

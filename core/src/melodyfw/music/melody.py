@@ -38,6 +38,13 @@ class KeyChange(NamedTuple):
     onset: int
 
 
+class ClockPoint(NamedTuple):
+    """`onset` sounds so many seconds after the start of the melody's file."""
+
+    onset: int
+    seconds: float
+
+
 def _key(key: Key | str | None) -> Key | None:
     return Key.parse(key) if isinstance(key, str) else key
 
@@ -61,7 +68,12 @@ class Header:
     meter: Meter | None = field(default=None, converter=_meter)
     meter_changes: tuple[MeterChange, ...] = ()
     tempo: float | None = None
-    """Quarter notes a minute."""
+    """Quarter notes a minute. If the tempo changes, this is the main one."""
+    clock: tuple[ClockPoint, ...] = field(default=(), eq=False, repr=False)
+    """The file's own timing, in order of time. If it is empty, `tempo` holds from time zero.
+
+    Melodies that differ only in how they were timed are equal.
+    """
     chords: tuple[Chord, ...] = ()
     closing_rest: int = 0
     """Ticks of a rest typed after the last note. A primer's continuation waits for it."""
@@ -86,6 +98,7 @@ class Header:
             "meter": self.meter and str(self.meter),
             "meter_changes": [[str(meter), onset] for meter, onset in self.meter_changes],
             "tempo": self.tempo,
+            "clock": self.clock,
             "chords": [chord.name for chord in self.chords],
             "chord_onsets": [chord.onset for chord in self.chords],
             "closing_rest": self.closing_rest,
@@ -105,6 +118,7 @@ class Header:
             meter=data["meter"] and Meter.parse(data["meter"]),
             meter_changes=tuple(MeterChange(Meter.parse(m), at) for m, at in data["meter_changes"]),
             tempo=data["tempo"],
+            clock=tuple(map(ClockPoint._make, data.get("clock", ()))),
             chords=tuple(map(_shared_chord, data["chords"], data["chord_onsets"])),
             closing_rest=data["closing_rest"],
             name=data["name"],

@@ -1,7 +1,7 @@
 """A trained model: a fitted generator, with the recipe and the corpus that made it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,15 +16,20 @@ from melodyfw.models import AdjustedModel, NoteModel
 from melodyfw.models.one_at_a_time import as_note_model
 from melodyfw.music.batch import Melodies
 from melodyfw.music.key import Key
-from melodyfw.music.melody import Header
+from melodyfw.music.melody import Header, Melody
 from melodyfw.music.time import Meter
 from melodyfw.plugins.options import settings_of
-from melodyfw.plugins.protocols import Prepares, Remarks, Sampler, Training
+from melodyfw.plugins.protocols import Predicts, Prepares, Remarks, Sampler, Training
 from melodyfw.request import Request
+from melodyfw.runs.capabilities import is_note_model
+from melodyfw.runs.experiment import Experiment
+from melodyfw.runs.information import Information
 from melodyfw.runs.model_fields import NotData, put_together, take_apart, why_unfit, with_options
 from melodyfw.runs.recipe import TEMPERATURE, Recipe
 from melodyfw.runs.selection import select_tunes
+from melodyfw.runs.setup import Setup
 from melodyfw.runs.split import Split
+from melodyfw.runs.stimuli import Listener, listen_to_stimuli
 
 
 @frozen(eq=False)
@@ -61,6 +66,37 @@ class Model:
         if temperature is None:
             temperature = settings_of(self.recipe.options).get(TEMPERATURE, 1)
         return AdjustedModel.for_request(self.note_model, self.tunes, request, temperature)
+
+    def predict(
+        self,
+        melodies: Melodies | Melody | Iterable[Melody] | str | os.PathLike[str],
+        distributions: bool = False,
+    ) -> Information:
+        """The information content of each note of some melodies, or of those at a path.
+
+        They may be in any key or metre, or have none. For a mode or metre other than the model's,
+        its recipe is fitted again to its corpus. With `distributions`, the result also keeps the
+        probability of every pitch at every note.
+        """
+        check_can_predict(self.recipe)
+        if isinstance(melodies, str | os.PathLike):
+            melodies = Setup(Experiment()).corpus([os.fspath(melodies)])[0]
+        corpus = self.split.training(self.corpus)
+        return listen_to_stimuli(
+            Melodies.of(melodies), self._listener, corpus, self.recipe.label, distributions
+        )
+
+    def _listener(self, mode: str, meter: Meter) -> Listener:
+        key = Key(self.key.tonic, mode)
+        if (mode, meter) not in self._listeners:
+            model = fit_model(self.recipe, self.corpus, self.split, self.corpus_name, key, meter)
+            self._listeners[mode, meter] = Listener(model.sampler, key, meter)
+        return self._listeners[mode, meter]
+
+    @cached_property
+    def _listeners(self) -> dict[tuple[str, Meter], Listener]:
+        """By mode and metre: this model, and those that have been fitted for others so far."""
+        return {(self.key.mode, self.meter): Listener(self.sampler, self.key, self.meter)}
 
     def with_remark(self, remark: str) -> "Model":
         """With a few more words in its description."""
@@ -123,6 +159,17 @@ class Model:
 
     def _unsaveable(self, reason: str) -> UserError:
         return UserError(f"The model of {self.recipe.generator.name} cannot be saved: {reason}.")
+
+
+def can_predict(recipe: Recipe) -> bool:
+    """Whether its generator gives probabilities for notes."""
+    return is_note_model(recipe.generator) or issubclass(recipe.sampler_class(), Predicts)
+
+
+def check_can_predict(recipe: Recipe) -> None:
+    """Refuses a generator that gives no probabilities for notes."""
+    if not can_predict(recipe):
+        raise UserError(f"{recipe.generator.name} gives no probabilities for notes.")
 
 
 def fit_model(

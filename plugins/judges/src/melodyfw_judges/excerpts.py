@@ -40,6 +40,7 @@ def excerpts_of(tune: Melody, length: int | None, bars: int | None) -> Iterator[
             notes=[(n.pitch, n.onset - start, min(n.duration, end - n.onset)) for n in notes],
             chords=_chords_between(tune, start, end),
             meter_changes=(),
+            clock=(),
             closing_rest=0,
             name=f"{tune.name}, from bar {number}",
         )

@@ -15,6 +15,7 @@ from melodyfw.files.midi.performance import DEFAULT_TEMPO, Part, Performance, pe
 from melodyfw.files.midi.stamp import read_stamp
 from melodyfw.files.repairs import doubtful
 from melodyfw.files.signatures import Signature, weigh_signatures
+from melodyfw.music.clock import clock_through
 from melodyfw.music.key import Key
 from melodyfw.music.melody import Melody
 from melodyfw.music.quantise import quantise
@@ -27,6 +28,8 @@ from melodyfw.plugins.protocols import File
 # How much a key signature counts against the notes, in nats. Many programs write C by default.
 _TRUST = 4.0
 _TRUST_IN_C = 1.0
+
+_MARGIN = 8  # quarter notes; far more than quantising moves a note
 
 _OFF_BEAT = doubtful("quantised a recording that is off its own beat, so its rhythm may be wrong")
 
@@ -41,7 +44,10 @@ def read(file: File, options: MidiOptions) -> Iterator[Melody]:
     """The file's melody, or with `track="all"` each of its parts."""
     for performance, part in _chosen(file.data, options, karaoke=file.suffix == ".kar"):
         stamped = read_stamp(performance.texts, part, performance.meters)
-        melody = stamped or _interpreted(performance, part)
+        if stamped:
+            melody = _with_clock(stamped, part, performance.seconds(part.onsets))
+        else:
+            melody = _interpreted(performance, part)
         yield evolve(melody, tempo=_main_tempo(performance, part), source=part.place)
 
 
@@ -54,9 +60,9 @@ def retimed_melodies(
     """
     for performance, chosen in _chosen(data, options):
         part = sustained(chosen, performance.pedals.get(chosen.channel, ()))
-        onsets = clock(performance.seconds(part.onsets))
-        ends = clock(performance.seconds(part.ends))
-        melody = _line(performance, evolve(part, onsets=onsets, ends=ends))
+        seconds = performance.seconds(part.onsets)
+        retimed = evolve(part, onsets=clock(seconds), ends=clock(performance.seconds(part.ends)))
+        melody = _with_clock(_line(performance, retimed), retimed, seconds)
         yield evolve(melody, source=part.place)
 
 
@@ -97,6 +103,7 @@ def _main_tempo(performance: Performance, part: Part) -> float | None:
 def _interpreted(performance: Performance, part: Part) -> Melody:
     """The melody of a file from another program, with its chords, keys and bars."""
     melody = _line(performance, sustained(part, performance.pedals.get(part.channel, ())))
+    melody = _with_clock(melody, part, performance.seconds(part.onsets))
     keys = performance.signatures_of(part)
     main_key = prevailing(keys, float(part.ends.max()))
     others = [other for other in performance.parts if other.place != part.place]
@@ -116,6 +123,19 @@ def _line(performance: Performance, part: Part) -> Melody:
     line, voices = top_line(notes)
     of_file = dict.fromkeys(performance.repairs)
     return Melody(line, repairs=(*of_file, *part.repairs, *timing, *voices))
+
+
+def _with_clock(melody: Melody, part: Part, seconds: Floats) -> Melody:
+    """Times each note as the part plays it, before quantising. `seconds` are the part's onsets."""
+    # With each pitch's notes set far from the others', a note's nearest neighbour is its original.
+    spacing = 2 * float(abs(part.ends).max()) + _MARGIN
+    played = part.pitches * spacing + part.onsets
+    order = np.argsort(played, kind="stable")
+    halfway = (played[order][:-1] + played[order][1:]) / 2
+    onsets = np.array([note.onset for note in melody.notes])
+    written = np.array(melody.pitches) * spacing + onsets / QUARTER
+    originals = order[np.searchsorted(halfway, written)]
+    return evolve(melody, clock=clock_through(onsets, seconds[originals]))
 
 
 def _onsets_in_beats(performance: Performance) -> Floats:

@@ -10,6 +10,7 @@ from melodyfw.errors import counted, excerpt
 from melodyfw.files.repairs import doubtful
 from melodyfw.files.signatures import Signature, weigh_signatures
 from melodyfw.music.bars import Bar, with_bars
+from melodyfw.music.clock import clock_of_tempos
 from melodyfw.music.time import prevailing
 from melodyfw.music.topline import top_line
 from melodyfw_formats.notation.jumps import follow_jumps
@@ -37,10 +38,12 @@ def melody_of(score: Score, options: ScoreOptions) -> Melody:
 
     notes = _notes(timeline, repairs)
     tempo = _main_tempo(timeline, end, repairs)
+    tempos = [(round(now), measure.tempo) for now, measure in timeline if measure.tempo]
     melody = Melody(
         notes,
         name=score.title,
         tempo=tempo,
+        clock=clock_of_tempos(tempos, round(end)),
         chords=_chords(timeline),
         repairs=tuple(dict.fromkeys(repairs)),
     )

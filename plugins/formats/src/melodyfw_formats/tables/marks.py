@@ -37,7 +37,7 @@ class Marks:
         in_time_order = np.lexsort((timed.starts, self._melody_of_row))
         rows = np.arange(len(table))
         self._names = self._by_melody(self._changes(rows, "name"))
-        self._tempos = self._by_melody(self._changes(rows, "tempo"))
+        self._tempos = self._by_melody(self._changes(in_time_order, "tempo"))
         self._keys = self._by_melody(self._changes(in_time_order, "key", "mode"))
         self._meters = self._by_melody(
             self._changes(in_time_order, "meter", also=timed.pitches < 0)
@@ -84,12 +84,12 @@ class Marks:
         rows = self._names(melody)
         return self._text("name", rows[0]) if rows else ""
 
-    def tempo(self, melody: int) -> float | None:
-        """The first that is given."""
-        rows = self._tempos(melody)
-        if not rows:
-            return None
-        return self._parsed(rows[0], _parse_tempo, self._text("tempo", rows[0]))
+    def tempos(self, melody: int) -> list[tuple[int, float]]:
+        """The opening tempo and each change, after their onsets."""
+        return [
+            (onset, self._parsed(row, _parse_tempo, text))
+            for row, onset, text in self._cells(self._tempos(melody), "tempo")
+        ]
 
     def keys(self, melody: int) -> list[KeyChange]:
         """The opening key and each change. A blank tonic or mode is the same as the one before."""

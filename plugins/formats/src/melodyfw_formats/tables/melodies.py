@@ -6,9 +6,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from attrs import evolve
 
 from melodyfw import QUARTER, Melodies, Melody, Note, UserError
 from melodyfw.files.corpus import MAX_NOTES, MAX_QUARTERS
+from melodyfw.music.clock import clock_of_tempos
 from melodyfw.music.keyfinding import with_keys
 from melodyfw.music.melody import Header
 from melodyfw.music.modulation import with_key_changes
@@ -207,17 +209,20 @@ class _Notes:
 def _header(number: int, identity: Identity, marks: Marks, notes: _Notes) -> Header:
     keys = marks.keys(number)
     meters = marks.meters(number)
+    tempos = marks.tempos(number)
     header = Header(
         name=marks.name(number) or identity.label,
         source=identity.source,
         key=keys[0].key if keys else None,
         key_estimated=identity.key_estimated,
-        tempo=marks.tempo(number),
+        tempo=tempos[0][1] if tempos else None,
         meter=meters[0].meter if meters else None,
         meter_changes=tuple(meters[1:]),
         chords=marks.chords(number),
         repairs=notes.reduce_to_line(number),
     )
+    if len(tempos) > 1:
+        header = evolve(header, clock=clock_of_tempos(tempos, notes.of(number)[-1].end))
     if len(keys) > 1:
         return with_key_changes(Melody.under(header, notes.of(number)), keys).header
     return header
