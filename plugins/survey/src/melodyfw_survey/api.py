@@ -103,6 +103,7 @@ class _AnalysisSettings:
 
     ratings: tuple[str, ...]
     with_served: bool
+    keep_codes: bool
     finished_only: bool
     alpha: float = option(0.05, "The level of the tests.", 1e-9, 0.5)
     report: bool
@@ -144,6 +145,7 @@ def analyse(
     *,
     ratings: Source | Sequence[Source] = (),
     with_served: bool = False,
+    keep_codes: bool = False,
     finished_only: bool = False,
     alpha: float = 0.05,
     report: bool = True,
@@ -157,6 +159,7 @@ def analyse(
         survey: The survey, its folder, or the folder of a run that has one survey.
         ratings: CSV files of answers, to be used in place of the served answers.
         with_served: Whether to pool the served answers with those in `ratings`.
+        keep_codes: Whether answers.csv keeps what `ratings` call each listener, in a column `code`.
         finished_only: Whether to leave out listeners who stopped early.
         alpha: The level of the tests, up to 0.5.
         report: Whether to write the run's HTML report, with these results in it.
@@ -164,6 +167,7 @@ def analyse(
     arguments = {
         "ratings": ratings,
         "with_served": with_served,
+        "keep_codes": keep_codes,
         "finished_only": finished_only,
         "alpha": alpha,
         "report": report,
@@ -185,7 +189,7 @@ def analyse(
             )
         responses = Responses([], {}, {})
         mark = None
-    notes = read_ratings(survey, files, responses) + notes
+    notes = read_ratings(survey, files, responses, keep_codes) + notes
 
     listeners = len({answer.listener for answer in responses.answers})
     finished = sum(responses.finished.values())
@@ -223,6 +227,8 @@ def analyse(
 
 def _rating_files(survey: Survey, settings: _AnalysisSettings) -> list[Path]:
     paths = [Path(path).expanduser() for path in settings.ratings]
+    if settings.keep_codes and not paths:
+        raise UserError("Served listeners have no codes. --keep-codes is for --ratings.")
     for path in paths:
         if path.resolve().parent == exporting.folder_of(survey).resolve():
             raise UserError(f"{path} is in the folder that this rewrites. Copy it elsewhere first.")

@@ -89,6 +89,9 @@ def analyse(
         list[str] | None, Option(metavar="FILE", help="A CSV file, in place of the served answers.")
     ] = None,
     with_served: Annotated[bool, Option("--with-served", help="Pool both.")] = False,
+    keep_codes: Annotated[
+        bool, Option("--keep-codes", help="Keep the ratings' participant codes in answers.csv.")
+    ] = False,
     finished_only: Annotated[
         bool, Option("--finished-only", help="Leave out listeners who stopped early.")
     ] = False,
@@ -101,6 +104,7 @@ def analyse(
         survey,
         ratings=ratings or (),
         with_served=with_served,
+        keep_codes=keep_codes,
         finished_only=finished_only,
         alpha=alpha,
         report=report,

@@ -54,6 +54,8 @@ class Responses:
     """For everyone who agreed to take part."""
     pages: dict[int, list[Page]] = field(factory=dict)
     """The plan of each listener who was served, from which `labels_of` gives their labels."""
+    codes: dict[int, str] = field(factory=dict)
+    """What a sheet of ratings calls each listener, if the user asked to keep that."""
 
 
 class Listener(NamedTuple):

@@ -48,7 +48,8 @@ def write(
     """Writes the results. `mark` identifies the served answers, or is None if none were used."""
     folder = folder_of(survey)
     folder.mkdir(exist_ok=True)
-    _write_csv(folder / "answers.csv", [_ANSWER_COLUMNS, *_answer_rows(survey, responses)])
+    headings = (*_ANSWER_COLUMNS, "code") if responses.codes else _ANSWER_COLUMNS
+    _write_csv(folder / "answers.csv", [headings, *_answer_rows(survey, responses)])
     for kind in fields(Findings):
         [row_type] = get_args(kind.type)
         _write_csv(folder / f"{kind.name}.csv", [row_type._fields, *getattr(found, kind.name)])
@@ -76,7 +77,7 @@ def _answer_rows(survey: Survey, responses: Responses) -> Iterator[tuple[object,
         return None
 
     for answer in responses.answers:
-        yield (
+        row = (
             answer.listener,
             "yes" if responses.finished[answer.listener] else "no",
             answer.page,
@@ -89,6 +90,7 @@ def _answer_rows(survey: Survey, responses: Responses) -> Iterator[tuple[object,
             answer.value,
             chosen(answer),
         )
+        yield (*row, responses.codes.get(answer.listener)) if responses.codes else row
 
 
 def are_discarded(survey: Survey, mark: str | None) -> bool:

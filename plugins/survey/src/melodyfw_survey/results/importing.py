@@ -30,8 +30,13 @@ _TOTALS = re.compile(
 _MELODIES = {"melody": 1, "pair": 2}
 
 
-def read_ratings(survey: Survey, paths: Iterable[Path], responses: Responses) -> list[str]:
-    """Adds to `responses`, with numbers in place of listeners' names, and gives notes."""
+def read_ratings(
+    survey: Survey, paths: Iterable[Path], responses: Responses, keep_codes: bool = False
+) -> list[str]:
+    """Adds to `responses`, with numbers in place of listeners' names, and gives notes.
+
+    With `keep_codes`, the names are kept beside the numbers.
+    """
     notes = []
     for path in paths:
         with at(path):
@@ -41,14 +46,16 @@ def read_ratings(survey: Survey, paths: Iterable[Path], responses: Responses) ->
                 text = path.read_text("utf-8-sig")
             except UnicodeDecodeError:
                 raise UserError("It is not UTF-8 text. Save it as CSV, in UTF-8.") from None
-            sheet = Sheet(survey, text)
+            sheet = Sheet(survey, text, keep_codes)
             notes += [f"{path.name}: {note}" for note in sheet.read_into(responses)]
     return notes
 
 
 class Sheet:
-    def __init__(self, survey: Survey, text: str) -> None:
-        self.survey, self.layout = survey, Layout(survey)
+    def __init__(self, survey: Survey, text: str, keep_codes: bool = False) -> None:
+        self.survey = survey
+        self.layout = Layout(survey)
+        self.keep_codes = keep_codes
         self.headings, self.rows = csv_table(text, self.layout.knows)
         if not self.headings:
             example = ",".join(form_headings(survey)[:4])
@@ -56,6 +63,11 @@ class Sheet:
                 f"It has no row of headings such as {example}. Save it as CSV, in UTF-8."
             )
         self.layout.take(self.headings)
+        if keep_codes and "listener" not in self.layout.roles:
+            raise UserError(
+                "It has no column of participants' codes to keep. Head that column participant, "
+                "or leave out --keep-codes."
+            )
 
     def _cell(self, row: list[str], role: str) -> str:
         return row[self.layout.roles[role]] if role in self.layout.roles else ""
@@ -74,6 +86,9 @@ class Sheet:
             elif answers := self._answers(max(responses.finished, default=0) + 1, lines):
                 responses.answers.extend(answers)
                 responses.finished[answers[0].listener] = self._finished(lines, answers)
+                if self.keep_codes:
+                    code = self._cell(self.rows[lines[0]], "listener")
+                    responses.codes[answers[0].listener] = code
         if len(responses.answers) == before:
             raise UserError(
                 "It holds no answers to this survey's questions."
