@@ -28,8 +28,6 @@ def test_run_takes_every_setting_of_an_experiment():
 def test_a_function_takes_the_flags_of_its_command(name):
     flags = parameters(getattr(commands, name)) - {"as_json"}
     keywords = parameters(getattr(melodyfw, name)) - {"plugins"}
-    if name == "run":
-        keywords.remove("score")  # which is a command of its own
     assert keywords == flags
 
 

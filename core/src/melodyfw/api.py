@@ -1,7 +1,8 @@
 """Each command as one call. Keywords have the names of the flags and of an experiment's settings.
 
-Wherever a path is wanted, melodies or a model in memory will do too. Each function begins by
-gathering its keywords, with `locals()`, into a `Setup`.
+Wherever a path is wanted, melodies or a model in memory will do too, and so will a `mido.MidiFile`
+or a music21 stream. Each function begins by gathering its keywords, with `locals()`, into a
+`Setup`.
 """
 
 # Left as text, the annotations show in `help` by their short names.
@@ -12,7 +13,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Union, cast
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from melodyfw.files.output import check_new, write_new
 from melodyfw.music.batch import Melodies
 from melodyfw.music.key import Key
 from melodyfw.music.keyfinding import with_keys
-from melodyfw.music.melody import Melody
+from melodyfw.music.melody import Melody, Target
 from melodyfw.music.ragged import Floats
 from melodyfw.music.time import Meter
 from melodyfw.parameters import takes_settings
@@ -40,7 +41,7 @@ from melodyfw.runs.explanation import Explainer, Explanation
 from melodyfw.runs.generate import generated_set, seed_of
 from melodyfw.runs.generators import recipes_of, with_set_options
 from melodyfw.runs.information import Information, distributions_csv, information_csv
-from melodyfw.runs.keywords import setup_of
+from melodyfw.runs.keywords import batch_of, setup_of, with_objects_read
 from melodyfw.runs.model import Model, fit_model
 from melodyfw.runs.pipeline import execute
 from melodyfw.runs.prediction import USUAL_FOLDS, cross_validate, predict_stimuli, predictors
@@ -54,8 +55,13 @@ from melodyfw.runs.sweep import Sweep, open_sweep
 from melodyfw.scratch import remove_abandoned
 from melodyfw.workers.pool import in_order
 
+if TYPE_CHECKING:
+    from mido import MidiFile
+    from music21.stream import Stream
+
 Source: TypeAlias = str | os.PathLike[str]
-Tunes: TypeAlias = Source | Melody | Melodies | Iterable[Melody]
+Tune: TypeAlias = Union[Source, Melody, Melodies, "MidiFile", "Stream[Any]"]
+Tunes: TypeAlias = Tune | Iterable[Melody]
 Corpus: TypeAlias = Tunes | Sequence[Tunes]
 Sets: TypeAlias = Corpus | Mapping[str, Tunes]
 Models: TypeAlias = Source | Model | Sequence[Source | Model] | Mapping[str, Source | Model]
@@ -85,7 +91,7 @@ def run(
     key: str | Key | None = None,
     meter: str | Meter | None = None,
     tempo: float | None = None,
-    primer: Source | Melody | Melodies | None = None,
+    primer: Tune | None = None,
     chords: str | None = None,
     form: str | None = None,
     constraint: Names | Mapping[str, Any] | None = None,
@@ -261,7 +267,7 @@ def generate(
     key: str | Key | None = None,
     meter: str | Meter | None = None,
     tempo: float | None = None,
-    primer: Source | Melody | Melodies | None = None,
+    primer: Tune | None = None,
     chords: str | None = None,
     form: str | None = None,
     constraint: Names | Mapping[str, Any] | None = None,
@@ -465,6 +471,24 @@ def convert(
     return write_melodies(melodies, Path(target).expanduser(), spec, options, setup.experiment.jobs)
 
 
+def _converted(melody: Melody, target: Target) -> Any:
+    """Serves `Melody.to_mido` and the like, with code that the command line never imports."""
+    from melodyfw.files import objects, preview
+
+    match target:
+        case "pandas":
+            return Melodies.of(melody).to_pandas()
+        case "mido":
+            return objects.to_mido(melody)
+        case "music21":
+            return objects.to_music21(melody)
+        case "html":
+            return preview.melody_html(melody)
+
+
+Melody._convert = _converted
+
+
 def _without(parameters: Mapping[str, Any], *names: str) -> dict[str, Any]:
     return {name: value for name, value in parameters.items() if name not in names}
 
@@ -508,4 +532,4 @@ def _as_batch(setup: Setup, melodies: Corpus) -> Melodies:
     paths = melodies if isinstance(melodies, list | tuple) else [melodies]
     if paths and all(isinstance(path, str | os.PathLike) for path in paths):
         return setup.corpus(list(map(str, paths)))[0]
-    return Melodies.of(cast(Melodies, melodies))
+    return batch_of(with_objects_read(melodies, setup.read_object))

@@ -39,6 +39,18 @@ def plain(text: object, style: str = "") -> Text:
     return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", str(text)), style)
 
 
+def html_text(text: object) -> str:
+    """Text for a notebook's output, in which it can start no markup."""
+    from html import escape
+
+    return escape(plain(text).plain)
+
+
+def html_block(parts: Iterable[str]) -> str:
+    """A notebook's output. Its classes keep MathJax from reading dollar signs as mathematics."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
 def table(
     headings: Sequence[str], rows: Iterable[Sequence[object]], title: str = "", words: int = 1
 ) -> Table:

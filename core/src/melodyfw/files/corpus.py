@@ -120,6 +120,13 @@ def read_corpus(
     return _cached(cache.digest(*map(str, keys)) if all(keys) else None, read_all)
 
 
+def read_in_memory(file: File, name: str, spec: Format, options: Any) -> Melodies:
+    """The melodies of a file that is on no disk, under the same rules as one called `name`."""
+    reader = _Reader(spec, options, identity=None)
+    reading = _read_file(Found(name, name, named=True), reader, file, key=None)
+    return with_keys(reading.required([name]))
+
+
 def _reader(spec: Format, options: Any) -> _Reader:
     code = spec.read
     module = code.partition(":")[0] if isinstance(code, str) else code.__module__

@@ -4,14 +4,17 @@ import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import chain
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from attrs import evolve, field, frozen
 
 from melodyfw.music.melody import Header, Melody
 from melodyfw.music.ragged import Array, Ints, Ragged, offsets_of, ranks
-from melodyfw.music.time import COMMON_TIME
+from melodyfw.music.time import COMMON_TIME, QUARTER
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 def _read_only(values: Any, dtype: type = np.int64) -> Ints:
@@ -180,6 +183,22 @@ class Melodies:
         offsets = offsets_of(sum(part.lengths for part in parts))
         pitches, onsets, durations = (column[order] for column in columns.values())
         return Melodies(pitches, onsets, durations, offsets, self.headers, self.header_index)
+
+    def to_pandas(self) -> "DataFrame":
+        """A row for each note. Melodies and notes count from 1, and times are in quarter notes."""
+        from melodyfw.frames import data_frame
+
+        rows = self.by_melody(self.pitches).rows()
+        names = np.array([header.name for header in self.headers], dtype=object)
+        columns = {
+            "melody": rows + 1,
+            "name": names[self.header_index[rows]],
+            "note": np.arange(len(rows)) - self.offsets[rows] + 1,
+            "pitch": self.pitches.astype(np.int64),
+            "onset": self.onsets / QUARTER,
+            "duration": self.durations / QUARTER,
+        }
+        return data_frame(columns)
 
     def digest(self) -> str:
         """SHA-256 of the notes."""

@@ -1,8 +1,8 @@
 """One melody: the easy type, for people and for plugin authors."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeAlias, cast
 
 from attrs import field, fields_dict, frozen
 
@@ -10,6 +10,14 @@ from melodyfw.errors import UserError
 from melodyfw.music.chords import Chord
 from melodyfw.music.key import Key
 from melodyfw.music.time import Meter
+
+if TYPE_CHECKING:
+    from mido import MidiFile
+    from music21.stream import Score
+    from pandas import DataFrame
+
+Target: TypeAlias = Literal["pandas", "mido", "music21", "html"]
+"""What a melody can be converted to."""
 
 
 class Note(NamedTuple):
@@ -157,6 +165,9 @@ class Melody(Header):
 
     notes: tuple[Note, ...] = field(converter=_single_line)
 
+    _convert: ClassVar[Callable[["Melody", Target], Any]]
+    """Converting takes files and plugins, of which this layer knows nothing. `api` supplies it."""
+
     @classmethod
     def under(cls, header: Header, notes: Iterable[tuple[int, int, int]]) -> "Melody":
         return cls(notes, **_header_fields(header))
@@ -172,6 +183,21 @@ class Melody(Header):
     @property
     def end(self) -> int:
         return self.notes[-1].end if self.notes else 0
+
+    def to_pandas(self) -> "DataFrame":
+        """A row for each note, as in `Melodies.to_pandas`."""
+        return Melody._convert(self, "pandas")
+
+    def to_mido(self) -> "MidiFile":
+        """As a `mido.MidiFile`, with a second track for any chords."""
+        return Melody._convert(self, "mido")
+
+    def to_music21(self) -> "Score":
+        """As a music21 score, with its bars, key signatures and chord symbols."""
+        return cast("Score", Melody._convert(self, "music21"))
+
+    def _repr_html_(self) -> str:
+        return str(Melody._convert(self, "html"))
 
 
 def _header_fields(header: Header) -> dict[str, Any]:

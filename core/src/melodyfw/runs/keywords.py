@@ -1,7 +1,8 @@
 """The keywords of the Python API, as an experiment."""
 
 import os
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from melodyfw.errors import UserError
@@ -17,6 +18,9 @@ from melodyfw.runs.setup import Setup
 _KINDS_OF_SOURCE = {"corpus": "corpus", "model": "model", "score": "set"}
 """The settings that take paths, each with the word for what a path holds."""
 
+_OTHER_LIBRARIES = {"mido": "MidiFile", "music21.stream": "Stream"}
+"""The classes that may stand in for a file, by their modules."""
+
 
 def setup_of(settings: Mapping[str, Any], stored: Experiment | None = None) -> Setup:
     """The `stored` experiment, overridden by keywords. One that is None counts as not given.
@@ -24,19 +28,46 @@ def setup_of(settings: Mapping[str, Any], stored: Experiment | None = None) -> S
     An experiment holds only what a file can. So melodies and models in memory go into the setup's
     `inputs`, and the experiment names the files that a run will keep them in.
     """
+    stored = stored or Experiment()
+    plugins = tuple(settings.get("plugins") or ())
+
+    def read_object(given: Any) -> Melodies:
+        with_options = stored.overridden({"set": settings.get("set")})
+        return Setup(with_options, plugins).read_object(given)
+
     inputs: dict[str, Any] = {}
     plain = {}
     for name, value in settings.items():
         if value is None or name == "plugins":
             continue
+        value = with_objects_read(value, read_object)
         if name == "sweep" and isinstance(value, Mapping):
             plain[name] = {key: _swept(key, values, inputs) for key, values in value.items()}
         else:
             plain[name] = _plain(name, value, inputs)
-    experiment = (stored or Experiment()).overridden(plain)
-    setup = Setup(experiment, settings.get("plugins") or ())
+    setup = Setup(stored.overridden(plain), plugins)
     setup.inputs.update(inputs)
     return setup
+
+
+def with_objects_read(value: Any, read: Callable[[Any], Melodies]) -> Any:
+    """With melodies in place of each `mido.MidiFile` or music21 stream, at any depth."""
+    if isinstance(value, Mapping):
+        return {key: with_objects_read(one, read) for key, one in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(with_objects_read(one, read) for one in value)
+    for module, name in _OTHER_LIBRARIES.items():
+        # Whoever has such an object has imported its library, so this need not.
+        if module in sys.modules and isinstance(value, getattr(sys.modules[module], name)):
+            return read(value)
+    return value
+
+
+def batch_of(value: Any) -> Melodies:
+    """One batch from a melody, a batch, or a list of either."""
+    if isinstance(value, list | tuple) and any(isinstance(one, Melodies) for one in value):
+        return Melodies.join([Melodies.of(one) for one in value])
+    return Melodies.of(value)
 
 
 def _plain(name: str, value: Any, inputs: dict[str, Any]) -> Any:
@@ -69,7 +100,7 @@ def _source(value: Any, kind: str, inputs: dict[str, Any]) -> Any:
     if value is None or isinstance(value, str | os.PathLike):
         return value
     if not isinstance(value, Model):
-        value = with_keys(Melodies.of(value))
+        value = with_keys(batch_of(value))
         if not len(value) or (kind == "corpus" and not value.lengths.all()):
             raise UserError(f"The {kind} is empty, or has a melody with no notes.")
     name = f"inputs/{kind}-{len(inputs) + 1}.npz"

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 from attrs import evolve
 
 from melodyfw.errors import UserError, unknown
-from melodyfw.files.corpus import Reading, read_corpus
+from melodyfw.files.corpus import Reading, read_corpus, read_in_memory
 from melodyfw.files.filters import only
 from melodyfw.files.sources import BUILTIN, pinned
 from melodyfw.music.batch import Melodies
@@ -131,6 +131,18 @@ class Setup:
         wanted = self.experiment.only if filtered else ()
         melodies = only(Melodies.join(batches), wanted)
         return evolve(reading, melodies=melodies, told=self.shared("notices of repairs", set))
+
+    def read_object(self, given: Any) -> Melodies:
+        """The melodies of a `mido.MidiFile` or a music21 stream, by its format's options."""
+        from melodyfw.files.objects import check_musicxml, exported
+
+        batches = []
+        for format, file, name in exported(given):
+            if format == "musicxml":
+                check_musicxml(self.registry)
+            spec = self.registry.get(Format, format)
+            batches.append(read_in_memory(file, name, spec, self._reading_options(spec)))
+        return Melodies.join(batches)
 
     def _reading_options(self, spec: Format) -> Any:
         """A format that shares its suffix and its options with another takes that one's too."""

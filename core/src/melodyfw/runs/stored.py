@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from attrs import field, frozen
@@ -26,7 +26,10 @@ from melodyfw.runs.manifest import Measure, RunManifest, SetRecord, finished_man
 from melodyfw.runs.model_storage import stored_corpus
 from melodyfw.runs.moments import Moments
 from melodyfw.runs.split import Split
-from melodyfw.runs.summary import summary
+from melodyfw.runs.summary import summary, summary_html
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 def read_stored(path: Path, kind: str) -> Any:
@@ -81,6 +84,20 @@ class Run:
                 columns[name][start : start + count] = column
             start += count
         return columns
+
+    def to_pandas(self) -> "DataFrame":
+        """The scores as in scores.csv, but unrounded: a row for each melody of each set."""
+        from melodyfw.frames import data_frame
+
+        counts = [record.count for record in self.manifest.sets.values()]
+        columns = {
+            "generator": np.repeat(np.array(self.labels, dtype=object), counts),
+            "melody": np.concatenate([np.arange(1, count + 1) for count in counts]),
+        }
+        for measure in self.measures:
+            of_sets = [self.scores[label][measure.name] for label in self.labels]
+            columns[measure.name] = np.concatenate(of_sets)
+        return data_frame(columns)
 
     def moments(self, label: str) -> dict[str, Moments]:
         """The count, mean and spread of each measure, without reading the scores."""
@@ -207,6 +224,9 @@ class Run:
 
     def __rich__(self) -> RenderableType:
         return summary(self.manifest)
+
+    def _repr_html_(self) -> str:
+        return summary_html(self.manifest)
 
 
 def _contains(path: Path, text: str) -> bool:

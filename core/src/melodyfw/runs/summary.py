@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from rich.console import Group, RenderableType
 
-from melodyfw.display import facts, plain, table
+from melodyfw.display import facts, html_block, html_text, plain, table
 from melodyfw.errors import counted
 from melodyfw.files.locations import without_folders
 from melodyfw.plugins.judging import Finding
 from melodyfw.runs.manifest import Outside, Real, RequestRecord, RunManifest, SetRecord
 
 _SETS_ACROSS = 4
+_CORNER = "mean ± SD"
 
 
 def summary(manifest: RunManifest) -> RenderableType:
@@ -27,16 +28,41 @@ def summary(manifest: RunManifest) -> RenderableType:
     return Group(*parts)
 
 
+def summary_html(manifest: RunManifest) -> str:
+    """The same for a notebook, where all the sets fit in one table."""
+    parts = [
+        f"<div><b>{html_text(name)}</b> {html_text(text)}</div>"
+        for name, text in run_facts(manifest)
+    ]
+    if manifest.criteria:
+        labels = list(manifest.sets)
+        headings = "".join(f"<th>{html_text(text)}</th>" for text in [_CORNER, *labels])
+        parts.append(f"<table><thead><tr>{headings}</tr></thead><tbody>")
+        for cells, is_total in _score_rows(manifest, labels):
+            tag = "th" if is_total else "td"
+            row = "".join(f"<{tag}>{html_text(cell)}</{tag}>" for cell in cells)
+            parts.append(f"<tr>{row}</tr>")
+        parts.append("</tbody></table>")
+    for note in run_notes(manifest):
+        parts.append(f'<p style="white-space: pre-wrap">{html_text(note)}</p>')
+    return html_block(parts)
+
+
 def _score_table(manifest: RunManifest, labels: Sequence[str]) -> RenderableType:
+    rows = [
+        [plain(cell, "bold" if is_total else "") for cell in cells]
+        for cells, is_total in _score_rows(manifest, labels)
+    ]
+    return table([_CORNER, *labels], rows)
+
+
+def _score_rows(manifest: RunManifest, labels: Sequence[str]) -> Iterator[tuple[list[str], bool]]:
+    """The cells of each row, and whether it is a total."""
     sets = [manifest.sets[label] for label in labels]
-    rows = []
     for measure in manifest.measures:
-        cells = [measure.name, *(str(one.moments[measure.name]) for one in sets)]
-        rows.append([plain(cell, "bold" if measure.is_total else "") for cell in cells])
+        yield [measure.name, *(str(one.moments[measure.name]) for one in sets)], measure.is_total
     for name in sets[0].findings:
-        cells = [name, *(finding_text(one.findings[name]) for one in sets)]
-        rows.append([plain(cell) for cell in cells])
-    return table(["mean ± SD", *labels], rows)
+        yield [name, *(finding_text(one.findings[name]) for one in sets)], False
 
 
 def run_facts(manifest: RunManifest) -> Iterator[tuple[str, str]]:

@@ -2,7 +2,7 @@
 
 from attrs import frozen
 
-from melodyfw import Report, hookimpl, option
+from melodyfw import Format, Report, hookimpl, option
 
 
 @frozen
@@ -30,4 +30,16 @@ def melodyfw_reports() -> list[Report]:
             evaluators=("realism", "originality"),
             file="report.html",
         ),
+    ]
+
+
+@hookimpl
+def melodyfw_formats() -> list[Format]:
+    return [
+        Format(
+            "svg",
+            "A picture of the notation.",
+            suffixes=(".svg",),
+            write="melodyfw_reports.page.picture:write",
+        )
     ]
