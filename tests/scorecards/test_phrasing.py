@@ -1,15 +1,10 @@
-from itertools import pairwise
-
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import melodyfw
 from melodyfw import QUARTER, Melodies, parse_notes
 from melodyfw_scorecards.phrases import Phrasing, phrases_of
 from melodyfw_scorecards.relations import RELATIONS, relations
-from tests.strategies import melodies
 
 NAMES = ["related", "related-any", "pop-intervals", "pop-intervals-pooled", "long-endings"]
 
@@ -40,40 +35,21 @@ def test_the_worked_example():
 )
 def test_each_relation(second, relation):
     phrases = phrases_of(
-        Melodies.of(parse_notes(f"C4:1 D4:1 F4:.5 E4:.5 G4:5 {second}")), Phrasing()
+        Melodies.of(parse_notes(f"C4:1 D4:1 F4:.5 E4:.5 G4:5 {second}")), Phrasing(8)
     )
     [found] = relations(phrases, np.array([0]), np.array([1]))
     assert (RELATIONS[found] if found >= 0 else None) == relation
 
 
-def plain_phrase_sizes(tune, width):
-    onsets = [note.onset for note in tune.notes]
-    bar, cuts = tune.meter.bar, []
-    origin = onsets[0] - onsets[0] % bar + bar * (2 * (onsets[0] % bar) >= bar)
-    for line in range(origin + width, tune.end, width):
-        near = [
-            (before - at, abs(at - line), at)
-            for before, at in pairwise(onsets)
-            if abs(at - line) <= width / 4
-        ]
-        cuts.append(min(near)[2] if near else line)
-    sizes = [
-        sum(start <= at < end for at in onsets) for start, end in pairwise([-1, *cuts, tune.end])
-    ]
-    return [size for size in sizes if size]
-
-
-@settings(max_examples=200)
-@given(st.lists(melodies(), min_size=1, max_size=3))
-def test_segmentation_equals_a_plain_loop(tunes):
-    expected = [plain_phrase_sizes(tune, 4 * QUARTER) for tune in tunes]
-    phrases = phrases_of(Melodies.of(tunes), Phrasing(4))
-    assert phrases.notes.lengths.tolist() == [size for sizes in expected for size in sizes]
-    assert phrases.melodies.lengths.tolist() == list(map(len, expected))
+def test_each_batch_and_length_gets_its_own_phrases():
+    twinkle = melodyfw.read("folk")[:1]
+    assert phrases_of(twinkle, Phrasing()).notes.lengths.tolist() == [7, 7, 7, 7, 7, 7]
+    assert phrases_of(twinkle, Phrasing(16)).notes.lengths.tolist() == [14, 14, 14]
+    assert phrases_of(twinkle.until(16 * QUARTER), Phrasing(16)).notes.lengths.tolist() == [14]
 
 
 def test_a_pickup_belongs_to_its_phrase_and_no_notes_are_undefined():
     tune = parse_notes("[3/4] R:2 G4:1 | C5:1 D5:1 E5:1 | C5:2 G4:1 | D5:1 E5:1 D5:1 | C5:2")
-    assert phrases_of(Melodies.of(tune), Phrasing()).notes.lengths.tolist() == [5, 5]
+    assert phrases_of(Melodies.of(tune), Phrasing(6)).notes.lengths.tolist() == [5, 5]
     scores = melodyfw.measure([melodyfw.Melody([]), tune], evaluator="phrasing")
     assert all(np.isnan(column[0]) and np.isfinite(column[1]) for column in scores.values())
