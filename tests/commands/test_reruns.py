@@ -76,6 +76,14 @@ def test_a_sweep_over_corpora_offers_the_run_that_had_the_tunes(tunes):
     assert follow_offer("cells folder") == scores_of(first.rows[1])
 
 
+def test_a_sweep_over_ways_of_reading_is_not_offered_one_copy_for_all():
+    book = Path("tunes.abc")
+    book.write_text("X:1\nM:4/4\nL:1/4\nK:C\n|:CDEF|GEDC:|\n")
+    first = melodyfw.run(corpus=book, sweep={"abc.repeats": [True, False]}, **SMALL)
+    book.write_text(book.read_text().replace("G", "A"))
+    assert follow_offer("cells folder") == scores_of(first.rows[0])
+
+
 def test_a_model_trained_again_on_other_tunes(tunes):
     melodyfw.train("markov1", tunes, out="model.npz")
     first = melodyfw.run(model="model.npz", **SMALL)

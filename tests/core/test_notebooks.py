@@ -83,6 +83,12 @@ def test_scores_as_a_table_are_those_of_the_file():
     pd.testing.assert_frame_equal(run.to_pandas(), expected, check_dtype=False, atol=1e-5)
 
 
+def test_predictions_as_a_table_are_those_of_the_file():
+    frame = melodyfw.predict("markov1", "folk", on="minuet", out="bits.csv")["markov1"].to_pandas()
+    expected = pd.read_csv("bits.csv").drop(columns="generator")
+    pd.testing.assert_frame_equal(frame, expected, check_dtype=False, atol=1e-5)
+
+
 def test_without_pandas_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     with pytest.raises(UserError, match="pip install pandas"):
@@ -126,6 +132,16 @@ def test_an_object_will_do_for_a_path(given):
     run = melodyfw.run(corpus=given, primer=given, count=1, length=6, save=0)
     assert run.melody("markov2", 1).pitches[:4] == pitches
     assert melodyfw.run(run.folder / "experiment.toml").corpus()[0].pitches == pitches
+
+
+def test_objects_will_do_for_stimuli():
+    midi = midi_of([60, 62, 64, 60])
+    midi.save("same.mid")
+    model = melodyfw.train("markov1")
+    bits = model.predict("same.mid").pitch.tolist()
+    assert model.predict(midi).pitch.tolist() == bits
+    assert model.predict([midi, stream_of("c4 d e")]).melodies.lengths.tolist() == [4, 3]
+    assert melodyfw.predict(model=model, on=midi)["markov1"].pitch.tolist() == bits
 
 
 def test_an_object_is_read_by_the_options_of_its_format():
@@ -174,6 +190,6 @@ def test_the_example_notebook_runs():
     environment = os.environ | {"IPYTHONDIR": "ipython", "PYTHONUTF8": "1"}
     done = subprocess.run(command, capture_output=True, encoding="utf-8", env=environment)
     assert done.returncode == 0, done.stdout + done.stderr
-    run, scores, melody, notes, higher = json.loads(Path("shown.json").read_text())
-    assert all("<table" in html for html in (run, scores, notes))
+    run, scores, melody, notes, higher, bits = json.loads(Path("shown.json").read_text())
+    assert all("<table" in html for html in (run, scores, notes, bits))
     assert all("<img" in html and "<audio" in html for html in (melody, higher))

@@ -41,13 +41,13 @@ from melodyfw.runs.explanation import Explainer, Explanation
 from melodyfw.runs.generate import generated_set, seed_of
 from melodyfw.runs.generators import recipes_of, with_set_options
 from melodyfw.runs.information import Information, distributions_csv, information_csv
-from melodyfw.runs.keywords import batch_of, setup_of, with_objects_read
+from melodyfw.runs.keywords import setup_of
 from melodyfw.runs.model import Model, fit_model
 from melodyfw.runs.pipeline import execute
 from melodyfw.runs.prediction import USUAL_FOLDS, cross_validate, predict_stimuli, predictors
 from melodyfw.runs.reporting import write_reports
 from melodyfw.runs.request import make_request
-from melodyfw.runs.setup import Setup, announce
+from melodyfw.runs.setup import Setup, announce, batch_of, with_objects_read
 from melodyfw.runs.split import Split
 from melodyfw.runs.store import remove_drafts
 from melodyfw.runs.stored import Run, open_run

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 from attrs import field, frozen
@@ -14,6 +15,9 @@ from melodyfw.music.clock import onset_seconds
 from melodyfw.music.phrases import phrase_numbers
 from melodyfw.music.ragged import Array, Floats
 from melodyfw.music.time import QUARTER
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _DECIMALS = 6
 _EXACT_COLUMNS = ("onset", "duration")
@@ -69,6 +73,12 @@ class Information:
             "phrase": phrase_numbers(melodies) + 1,
             "learnt": notes.spread(self.learnt),
         }
+
+    def to_pandas(self) -> "DataFrame":
+        """The same table as `columns`."""
+        from melodyfw.frames import data_frame
+
+        return data_frame(self.columns())
 
 
 def _bars_and_beats(melodies: Melodies) -> tuple[Floats, Floats]:

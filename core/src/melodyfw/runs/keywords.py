@@ -1,8 +1,7 @@
 """The keywords of the Python API, as an experiment."""
 
 import os
-import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from melodyfw.errors import UserError
@@ -13,13 +12,10 @@ from melodyfw.music.melody import Melody
 from melodyfw.music.time import Meter
 from melodyfw.runs.experiment import Experiment, safe_label
 from melodyfw.runs.model import Model
-from melodyfw.runs.setup import Setup
+from melodyfw.runs.setup import Setup, batch_of, with_objects_read
 
 _KINDS_OF_SOURCE = {"corpus": "corpus", "model": "model", "score": "set"}
 """The settings that take paths, each with the word for what a path holds."""
-
-_OTHER_LIBRARIES = {"mido": "MidiFile", "music21.stream": "Stream"}
-"""The classes that may stand in for a file, by their modules."""
 
 
 def setup_of(settings: Mapping[str, Any], stored: Experiment | None = None) -> Setup:
@@ -48,26 +44,6 @@ def setup_of(settings: Mapping[str, Any], stored: Experiment | None = None) -> S
     setup = Setup(stored.overridden(plain), plugins)
     setup.inputs.update(inputs)
     return setup
-
-
-def with_objects_read(value: Any, read: Callable[[Any], Melodies]) -> Any:
-    """With melodies in place of each `mido.MidiFile` or music21 stream, at any depth."""
-    if isinstance(value, Mapping):
-        return {key: with_objects_read(one, read) for key, one in value.items()}
-    if type(value) in (list, tuple):
-        return type(value)(with_objects_read(one, read) for one in value)
-    for module, name in _OTHER_LIBRARIES.items():
-        # Whoever has such an object has imported its library, so this need not.
-        if module in sys.modules and isinstance(value, getattr(sys.modules[module], name)):
-            return read(value)
-    return value
-
-
-def batch_of(value: Any) -> Melodies:
-    """One batch from a melody, a batch, or a list of either."""
-    if isinstance(value, list | tuple) and any(isinstance(one, Melodies) for one in value):
-        return Melodies.join([Melodies.of(one) for one in value])
-    return Melodies.of(value)
 
 
 def _plain(name: str, value: Any, inputs: dict[str, Any]) -> Any:

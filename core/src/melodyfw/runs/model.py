@@ -27,7 +27,7 @@ from melodyfw.runs.information import Information
 from melodyfw.runs.model_fields import NotData, put_together, take_apart, why_unfit, with_options
 from melodyfw.runs.recipe import TEMPERATURE, Recipe
 from melodyfw.runs.selection import select_tunes
-from melodyfw.runs.setup import Setup
+from melodyfw.runs.setup import Setup, batch_of, with_objects_read
 from melodyfw.runs.split import Split
 from melodyfw.runs.stimuli import Listener, listen_to_stimuli
 
@@ -79,11 +79,12 @@ class Model:
         probability of every pitch at every note.
         """
         check_can_predict(self.recipe)
+        melodies = with_objects_read(melodies, lambda one: Setup(Experiment()).read_object(one))
         if isinstance(melodies, str | os.PathLike):
             melodies = Setup(Experiment()).corpus([os.fspath(melodies)])[0]
         corpus = self.split.training(self.corpus)
         return listen_to_stimuli(
-            Melodies.of(melodies), self._listener, corpus, self.recipe.label, distributions
+            batch_of(melodies), self._listener, corpus, self.recipe.label, distributions
         )
 
     def _listener(self, mode: str, meter: Meter) -> Listener:

@@ -55,7 +55,9 @@ def check_rerun(path: Path, setup: Setup, replaced: Collection[str]) -> None:
         if "score" not in replaced:
             changes += _set_changes(run, manifest, as_stored)
         if changes:
-            raise _refusal(folder, run, changes)
+            swept = read_experiment(path).sweep
+            has_one_corpus = len(runs) == 1 and swept.keys().isdisjoint(["corpus", "only"])
+            raise _refusal(changes, folder if has_one_corpus else run, whole=has_one_corpus)
 
 
 def _runs_with_distinct_tunes(folder: Path) -> dict[Path, dict[str, Any]]:
@@ -63,13 +65,16 @@ def _runs_with_distinct_tunes(folder: Path) -> dict[Path, dict[str, Any]]:
     manifest = read_manifest(folder)
     if manifest["kind"] == "run":
         return {folder: manifest}
-    by_tunes: dict[object, Path] = {}
+    by_tunes: dict[object, tuple[Path, dict[str, Any]]] = {}
     for name in manifest["cells"]:
         cell = folder / "cells" / name
         if is_run(cell):  # a sweep that was stopped lacks some
             experiment = read_experiment(cell / _EXPERIMENT)
-            by_tunes.setdefault((experiment.corpus, experiment.only), cell)
-    return {cell: read_manifest(cell) for cell in by_tunes.values()}
+            own = read_manifest(cell)
+            # The digest tells apart the tunes that a swept option reads from the same files.
+            tunes = (experiment.corpus, experiment.only, own["corpus"]["digest"])
+            by_tunes.setdefault(tunes, (cell, own))
+    return dict(by_tunes.values())
 
 
 def _version_notices(stored: Mapping[str, str], setup: Setup) -> Iterator[str]:
@@ -104,7 +109,7 @@ def _corpus_changes(run: Path, manifest: Mapping[str, Any], setup: Setup) -> Ite
         return
     has_same_notes = now.digest() == manifest["corpus"]["digest"]
     if not has_same_notes or (then is not None and not _same_music(now, then)):
-        problem = f"The corpus {name} has changed since the run, so the results would differ."
+        problem = f"The corpus {name} has changed since the run, or is now read differently."
         yield _Change("corpus", problem, copies)
 
 
@@ -154,19 +159,17 @@ def _same_music(first: Melodies, second: Melodies) -> bool:
     return first.with_headers(unnamed) == second.with_headers(unnamed)
 
 
-def _refusal(folder: Path, run: Path, changes: list[_Change]) -> UserError:
-    """`run` is the folder itself, or the run of a sweep that had the tunes in question."""
+def _refusal(changes: list[_Change], folder: Path, whole: bool) -> UserError:
+    """Offers to repeat `folder`, which is the `whole` of the work or else one run of a sweep."""
     lines = [change.problem for change in changes]
     flags = listed(f"--{change.setting}" for change in changes)
     lines.append(f"To use other tunes, or these as they are now, name them with {flags}.")
     if not all(change.copies for change in changes):
         return UserError("\n".join(lines))
     offer = "To repeat it with the copy that it stored"
-    experiment = folder / _EXPERIMENT
-    if {"corpus", "only"} & read_experiment(experiment).sweep.keys():
+    if not whole:
         offer = "Each run in the sweep's cells folder stored its own tunes. To repeat one"
-        experiment = run / _EXPERIMENT
-    words = ["melodyfw", "run", str(experiment)]
+    words = ["melodyfw", "run", str(folder / _EXPERIMENT)]
     for change in changes:
         for copy in change.copies:
             words += [f"--{change.setting}", copy]

@@ -1,6 +1,7 @@
 """An experiment with its plugins. It hands each its options, and notices any that none took."""
 
 import logging
+import sys
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar, cast
@@ -18,6 +19,9 @@ from melodyfw.plugins.specs import Format, Generator, Report, Spec
 from melodyfw.runs.experiment import Experiment
 
 T = TypeVar("T")
+
+_OTHER_LIBRARIES = {"mido": "MidiFile", "music21.stream": "Stream"}
+"""The classes that may stand in for a file, by their modules."""
 
 
 class Setup:
@@ -153,6 +157,26 @@ class Setup:
         ]
         given = [self.experiment.set.get(name, {}) for name in (spec.name, *alike)]
         return structure(spec.options, ChainMap(*given), spec.name)
+
+
+def with_objects_read(value: Any, read: Callable[[Any], Melodies]) -> Any:
+    """With melodies in place of each `mido.MidiFile` or music21 stream, at any depth."""
+    if isinstance(value, Mapping):
+        return {key: with_objects_read(one, read) for key, one in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(with_objects_read(one, read) for one in value)
+    for module, name in _OTHER_LIBRARIES.items():
+        # Whoever has such an object has imported its library, so this need not.
+        if module in sys.modules and isinstance(value, getattr(sys.modules[module], name)):
+            return read(value)
+    return value
+
+
+def batch_of(value: Any) -> Melodies:
+    """One batch from a melody, a batch, or a list of either."""
+    if isinstance(value, list | tuple) and any(isinstance(one, Melodies) for one in value):
+        return Melodies.join([Melodies.of(one) for one in value])
+    return Melodies.of(value)
 
 
 def announce(notices: Iterable[str]) -> None:
