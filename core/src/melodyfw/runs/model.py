@@ -29,7 +29,7 @@ from melodyfw.runs.recipe import TEMPERATURE, Recipe
 from melodyfw.runs.selection import select_tunes
 from melodyfw.runs.setup import Setup, batch_of, with_objects_read
 from melodyfw.runs.split import Split
-from melodyfw.runs.stimuli import Listener, listen_to_stimuli
+from melodyfw.runs.stimuli import Listener, listen_to_stimuli, warn_of_learnt
 
 
 @frozen(eq=False)
@@ -71,21 +71,24 @@ class Model:
         self,
         melodies: Melodies | Melody | Iterable[Melody] | str | os.PathLike[str],
         distributions: bool = False,
+        warn: bool = True,
     ) -> Information:
         """The information content of each note of some melodies, or of those at a path.
 
         They may be in any key or metre, or have none. For a mode or metre other than the model's,
         its recipe is fitted again to its corpus. With `distributions`, the result also keeps the
-        probability of every pitch at every note.
+        probability of every pitch at every note. With `warn`, it names the melodies that the model
+        has already learnt, which the result marks in any case.
         """
         check_can_predict(self.recipe)
         melodies = with_objects_read(melodies, lambda one: Setup(Experiment()).read_object(one))
         if isinstance(melodies, str | os.PathLike):
             melodies = Setup(Experiment()).corpus([os.fspath(melodies)])[0]
         corpus = self.split.training(self.corpus)
-        return listen_to_stimuli(
-            batch_of(melodies), self._listener, corpus, self.recipe.label, distributions
-        )
+        result = listen_to_stimuli(batch_of(melodies), self._listener, corpus, distributions)
+        if warn:
+            warn_of_learnt(self.recipe.label, result)
+        return result
 
     def _listener(self, mode: str, meter: Meter) -> Listener:
         key = Key(self.key.tonic, mode)

@@ -22,7 +22,14 @@ from melodyfw.runs.recipe import Recipe
 from melodyfw.runs.sets import check_distinct
 from melodyfw.runs.setup import Setup, announce
 from melodyfw.runs.split import Split
-from melodyfw.runs.stimuli import Heard, Listener, gathered, listen_to_stimuli, shifts_to
+from melodyfw.runs.stimuli import (
+    Heard,
+    Listener,
+    gathered,
+    listen_to_stimuli,
+    shifts_to,
+    warn_of_learnt,
+)
 from melodyfw.workers.pool import in_order
 
 USUAL_FOLDS = 10
@@ -71,7 +78,9 @@ def predict_stimuli(
         return fitted("major", COMMON_TIME) if recipe.generator.any_style else fitted(mode, meter)
 
     with at(recipe.label):
-        return listen_to_stimuli(stimuli, listener_for, corpus, recipe.label, distributions)
+        result = listen_to_stimuli(stimuli, listener_for, corpus, distributions)
+    warn_of_learnt(recipe.label, result)
+    return result
 
 
 def cross_validate(

@@ -102,7 +102,6 @@ def listen_to_stimuli(
     stimuli: Melodies,
     listener_for: Callable[[str, Meter], Listener],
     corpus: Melodies,
-    label: str,
     distributions: bool,
 ) -> Information:
     """Predicts every note. `listener_for` gives the model of `corpus` for a mode and a metre."""
@@ -128,10 +127,7 @@ def listen_to_stimuli(
             melodies = stimuli[some]
             parts.append(Heard.of(some, melodies.pitches, expect(melodies), distributions))
 
-    learnt = has_relative(stimuli, corpus)
-    if learnt.any():
-        _name_learnt(label, stimuli, learnt)
-    return gathered(stimuli, parts, learnt)
+    return gathered(stimuli, parts, has_relative(stimuli, corpus))
 
 
 def has_relative(melodies: Melodies, others: Melodies) -> Array:
@@ -140,8 +136,12 @@ def has_relative(melodies: Melodies, others: Melodies) -> Array:
     return np.isin(numbers[: len(melodies)], numbers[len(melodies) :])
 
 
-def _name_learnt(label: str, stimuli: Melodies, learnt: Array) -> None:
-    rows = np.flatnonzero(learnt).tolist()
+def warn_of_learnt(label: str, result: Information) -> None:
+    """Names any stimuli that the model with this label has already learnt."""
+    stimuli = result.melodies
+    rows = np.flatnonzero(result.learnt).tolist()
+    if not rows:
+        return
     lines = [
         f"{label} has already learnt {len(rows):,} of {counted(len(stimuli), 'melody')}, or "
         "near-duplicates of them, so these will surprise it less:"

@@ -1,9 +1,10 @@
 """Models that count: Markov chains, PPM, a mix of viewpoints, and the random baseline."""
 
-from melodyfw import Generator, hookimpl
+from melodyfw import Criterion, Generator, hookimpl
 from melodyfw_markov.baseline import RandomNotes
 from melodyfw_markov.chain import Markov
 from melodyfw_markov.options import MarkovOptions, PpmOptions
+from melodyfw_markov.surprise import SURPRISE
 from melodyfw_markov.viewpoints.spec import VIEWPOINTS
 
 _SUPPORTS = ("length", "bars", "primer")
@@ -47,3 +48,9 @@ def melodyfw_generators() -> list[Generator]:
             tokeniser="separate",
         ),
     ]
+
+
+@hookimpl
+def melodyfw_criteria() -> list[Criterion]:
+    """The surprise of a melody's pitches."""
+    return [SURPRISE]
