@@ -7,10 +7,12 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from attrs import evolve
 from typer.testing import CliRunner
 
 import melodyfw
 from melodyfw.cli.commands import app
+from melodyfw.files import archive
 from tests.conftest import ROOT
 
 TUNES = "C4:1 D4:1 E4:1 F4:1 G4:2 E4:1 D4:1 C4:4\nE4:1 G4:1 A4:1 G4:1 F4:1 D4:1 C4:2\n"
@@ -113,6 +115,23 @@ def test_a_run_stored_in_format_1(tunes):
     unchanged = melodyfw.run(STORED, out="unchanged")
     STORED.write_text(STORED.read_text().replace("builtin:minuet", tunes.name))
     assert follow_offer("has changed") == scores_of(unchanged)
+
+
+def test_changes_of_key_that_the_first_release_did_not_store_are_no_change():
+    Path("tunes.abc").write_text("X:1\nM:4/4\nL:1/4\nK:C\nCDEF|GEDC|CEGE|\nK:D\nDFAD|\n")
+    run = melodyfw.run(corpus="tunes.abc", **SMALL)
+    assert run.corpus()[0].key_changes
+    as_then = run.corpus().with_headers(lambda header: evolve(header, key_changes=()))
+    archive.save(run.folder / "corpus.npz", "melodies", as_then)
+    manifest = run.manifest.to_json()
+
+    manifest["versions"]["melodyfw-core"] = "0.2.0"
+    (run.folder / "manifest.json").write_text(json.dumps(manifest))
+    with pytest.raises(melodyfw.UserError, match="has changed"):
+        melodyfw.run(STORED)
+    manifest["versions"]["melodyfw-core"] = "0.1.0"
+    (run.folder / "manifest.json").write_text(json.dumps(manifest))
+    assert scores_of(melodyfw.run(STORED)) == scores_of(run)
 
 
 def test_another_version_is_noticed(caplog):

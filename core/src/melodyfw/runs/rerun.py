@@ -19,6 +19,7 @@ from melodyfw.runs.setup import Setup, announce
 from melodyfw.runs.stored import read_stored
 
 _EXPERIMENT = "experiment.toml"
+_RELEASE_WITHOUT_KEY_CHANGES = "0.1.0"
 
 
 class _Change(NamedTuple):
@@ -107,6 +108,10 @@ def _corpus_changes(run: Path, manifest: Mapping[str, Any], setup: Setup) -> Ite
     except UserError as error:
         yield _Change("corpus", f"The run's corpus cannot be read. {error}", copies)
         return
+    if manifest["versions"]["melodyfw-core"] == _RELEASE_WITHOUT_KEY_CHANGES:
+        # It did not read them, so their absence from its copy says nothing about the files.
+        now = _without_key_changes(now)
+        then = then and _without_key_changes(then)
     has_same_notes = now.digest() == manifest["corpus"]["digest"]
     if not has_same_notes or (then is not None and not _same_music(now, then)):
         problem = f"The corpus {name} has changed since the run, or is now read differently."
@@ -148,6 +153,10 @@ def _set_changes(run: Path, manifest: Mapping[str, Any], setup: Setup) -> Iterat
         if now.digest() != digest:
             yield _Change("score", f"The melodies in {source} have changed since the run.", copies)
             return
+
+
+def _without_key_changes(tunes: Melodies) -> Melodies:
+    return tunes.with_headers(lambda header: evolve(header, key_changes=()))
 
 
 def _same_music(first: Melodies, second: Melodies) -> bool:
