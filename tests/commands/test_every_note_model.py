@@ -8,7 +8,16 @@ import pytest
 import melodyfw
 from tests.constrained.oracle import copies
 
-NOTE_MODELS = ["random", "markov1", "markov2", "ppm", "viewpoints", "constrained", "phrased"]
+NOTE_MODELS = [
+    "random",
+    "markov1",
+    "markov2",
+    "ppm",
+    "idyom",
+    "viewpoints",
+    "constrained",
+    "phrased",
+]
 NOTE_MODELS += ["decision-tree", "modal-tree", "modal-forest"]
 CHORDS = {"Cmaj7": {0, 4, 7, 11}, "A7": {9, 1, 4, 7}, "Dm7": {2, 5, 9, 0}, "G7": {7, 11, 2, 5}}
 SCALE = {0, 2, 4, 5, 7, 9, 11}

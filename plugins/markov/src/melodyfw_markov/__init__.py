@@ -1,8 +1,9 @@
-"""Models that count: Markov chains, PPM, a mix of viewpoints, and the random baseline."""
+"""Models that count: Markov chains, PPM, IDyOM, a mix of viewpoints, and the random baseline."""
 
 from melodyfw import Criterion, Generator, hookimpl
 from melodyfw_markov.baseline import RandomNotes
 from melodyfw_markov.chain import Markov
+from melodyfw_markov.idyom.options import IdyomOptions
 from melodyfw_markov.options import MarkovOptions, PpmOptions
 from melodyfw_markov.surprise import SURPRISE
 from melodyfw_markov.viewpoints.spec import VIEWPOINTS
@@ -12,7 +13,7 @@ _SUPPORTS = ("length", "bars", "primer")
 
 @hookimpl
 def melodyfw_generators() -> list[Generator]:
-    """The chains, PPM, viewpoints and the baseline."""
+    """The chains, PPM, IDyOM, viewpoints and the baseline."""
 
     def markov(name: str, summary: str, **preset: int) -> Generator:
         return Generator(
@@ -32,12 +33,20 @@ def melodyfw_generators() -> list[Generator]:
         markov("markov2", "markov with order 2: each note follows from the last two.", order=2),
         Generator(
             "ppm",
-            "IDyOM's variable-order model, with long-term and short-term memory.",
+            "A variable-order model of tokens, with long-term and short-term memory.",
             model="melodyfw_markov.ppm.models:Ppm",
             any_style=True,
             options=PpmOptions,
             chunk=2048,
             tokeniser="separate",
+        ),
+        Generator(
+            "idyom",
+            "IDyOM, with its viewpoints, options and defaults.",
+            model="melodyfw_markov.idyom.model:Idyom",
+            any_style=True,
+            options=IdyomOptions,
+            chunk=1024,
         ),
         VIEWPOINTS,
         Generator(

@@ -187,15 +187,14 @@ class Memories:
 
     def _double_capacity(self) -> None:
         self.histories = self.histories._replace(
-            symbols=_doubled(self.histories.symbols),
-            corpus_states=_doubled(self.histories.corpus_states),
+            symbols=doubled(self.histories.symbols),
+            corpus_states=doubled(self.histories.corpus_states),
         )
-        self.own = self.own._replace(
-            states=_doubled(self.own.states), edges=_doubled(self.own.edges)
-        )
+        self.own = self.own._replace(states=doubled(self.own.states), edges=doubled(self.own.edges))
 
 
-def _doubled(array: Array) -> Array:
+def doubled(array: Array) -> Array:
+    """A copy with twice as many columns, of which the new ones are zero."""
     wider = np.zeros((len(array), 2 * array.shape[1]), array.dtype)
     # As bytes, since numpy copies records one field at a time.
     narrow = array.view(np.uint8)
