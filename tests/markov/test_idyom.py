@@ -199,3 +199,13 @@ def test_the_short_term_model_has_pearces_figure_for_the_chorales_by_melody(data
     chorales = melodyfw.read(data / "prediction/2-chorales")
     found = bits(fitted(chorales, **options), chorales)
     assert chorales.by_melody(found).mean_of(found).mean() == pytest.approx(3.139, abs=0.005)
+
+
+def test_it_remembers_stimuli_across_metres_and_any_number_of_notes():
+    notes = "C4:1 F#4:1 D4:1 Bb4:1 E4:1 C#5:1 G4:1 Eb4:1"
+    first = melodyfw.parse_notes(notes, key="C", meter="4/4")
+    filler = melodyfw.parse_notes("C4:1 D4:1 " * 500, key="C", meter="4/4")
+    again = melodyfw.parse_notes(notes, key="C", meter="3/4")
+    stimuli = melodyfw.Melodies.of([first, *[filler] * 17, again])
+    bits = melodyfw.predict("idyom", "folk", on=stimuli)["idyom"].pitch
+    assert bits[-6:].mean() < bits[2:8].mean() / 2

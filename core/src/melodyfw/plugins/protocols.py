@@ -104,6 +104,14 @@ class Predicts(Protocol):
 
 
 @runtime_checkable
+class LearnsAsItListens(Protocol):
+    """A model whose `predict` may learn from the earlier melodies of a batch."""
+
+    def learns_from_stimuli(self) -> bool:
+        """If so, a batch is never divided, and never holds one stimulus in several trial keys."""
+
+
+@runtime_checkable
 class Explains(Protocol):
     """A whole-melody generator that can join `melodyfw explain`. Note models need not."""
 

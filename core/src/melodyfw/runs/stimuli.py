@@ -24,7 +24,7 @@ from melodyfw.music.melody import Header
 from melodyfw.music.ragged import Array, Floats, Ints
 from melodyfw.music.time import COMMON_TIME, Meter
 from melodyfw.music.transposition import transpose
-from melodyfw.plugins.protocols import Predicts
+from melodyfw.plugins.protocols import LearnsAsItListens, Predicts
 from melodyfw.runs.information import Information
 
 _NOTES_AT_ONCE = 1 << 14  # roughly, counting a note once for each key that it is heard in
@@ -37,6 +37,11 @@ class Listener(NamedTuple):
     fitted: object
     key: Key
     meter: Meter
+
+    @property
+    def learns(self) -> bool:
+        """Whether it learns from the melodies of a batch as it hears them."""
+        return isinstance(self.fitted, LearnsAsItListens) and self.fitted.learns_from_stimuli()
 
     def expect(self, melodies: Melodies, shifts: Ints) -> Expectation:
         """Hears each melody so many semitones higher, and answers at the melody's own pitch."""
@@ -111,19 +116,26 @@ def listen_to_stimuli(
     likely_modes = [mode for mode in ("major", "minor") if mode in corpus_modes]
     likely_modes = likely_modes or sorted(corpus_modes)
 
+    # Stimuli of several styles stay together, and in their order, if the same models hear them.
+    groups: dict[object, tuple[list[Listener], bool, list[int]]] = {}
+    for (mode, meter), styled in _by_style(stimuli).items():
+        listeners = [listener_for(one, meter) for one in ([mode] if mode else likely_modes)]
+        if listeners[0] is listeners[-1]:  # one model serves every mode
+            listeners = listeners[:1]
+        identity = (bool(mode), *map(id, listeners))
+        groups.setdefault(identity, (listeners, bool(mode), []))[2].extend(styled.tolist())
+
     parts = []
-    for (mode, meter), rows in _by_style(stimuli).items():
-        if mode:
-            listener = listener_for(mode, meter)
-            expect = partial(_in_stated_key, listener)
+    for listeners, has_key, members in groups.values():
+        rows = np.sort(members)
+        if has_key:
+            expect = partial(_in_stated_key, listeners[0])
             keys = 1
         else:
-            listeners = [listener_for(one, meter) for one in likely_modes]
-            if listeners[0] is listeners[-1]:  # one model serves every mode
-                listeners = listeners[:1]
             expect = partial(_in_every_key, listeners)
             keys = 12 * len(listeners)
-        for some in _in_chunks(rows, stimuli.lengths[rows] * keys):
+        chunks = [rows] if listeners[0].learns else _in_chunks(rows, stimuli.lengths[rows] * keys)
+        for some in chunks:
             melodies = stimuli[some]
             parts.append(Heard.of(some, melodies.pitches, expect(melodies), distributions))
 
@@ -201,5 +213,8 @@ def _on_every_tonic(listener: Listener, melodies: Melodies) -> Expectation:
         return evolve(header, key=key, key_estimated=False, key_changes=())
 
     keys = [Key(tonic, listener.key.mode) for tonic in range(12)]
-    copies = Melodies.join([melodies.with_headers(partial(in_key, key)) for key in keys])
-    return _in_stated_key(listener, copies)
+    copies = [melodies.with_headers(partial(in_key, key)) for key in keys]
+    if not listener.learns:
+        return _in_stated_key(listener, Melodies.join(copies))
+    apart = [_in_stated_key(listener, copy) for copy in copies]  # or one copy would teach the next
+    return Expectation(*map(np.concatenate, zip(*apart, strict=True)))

@@ -13,8 +13,6 @@ from melodyfw_markov.idyom.state import UNSEEN, IdyomState
 from melodyfw_markov.idyom.system import System
 from melodyfw_markov.idyom.viewpoints import Notes, Target
 
-_TONICS = 12
-
 
 @frozen(eq=False)
 class Idyom:
@@ -32,12 +30,12 @@ class Idyom:
         """The state of one empty melody for each of the context's headers."""
         return IdyomState.empty(self._pitch, self._duration, self._gap, context)
 
+    def learns_from_stimuli(self) -> bool:
+        """The long-term model does so with `ltm+` and `both+`."""
+        return self.options.models.endswith("+")
+
     def predict(self, melodies: Melodies) -> Prediction:
         """Hears the melodies in turn. With `ltm+` or `both+`, it learns from them as it goes."""
-        predictions = [self._predict(hearing) for hearing in _hearings(melodies)]
-        return Prediction(*map(np.concatenate, zip(*predictions, strict=True)))
-
-    def _predict(self, melodies: Melodies) -> Prediction:
         notes = Notes.of(melodies)
         count = len(notes.pitch)
         pitches, of_pitches = self._pitch.listen(notes, melodies.offsets)
@@ -61,25 +59,3 @@ class Idyom:
     @cached_property
     def _gap(self) -> System:
         return self._system("gap")
-
-
-def _hearings(melodies: Melodies) -> list[Melodies]:
-    """The batch as a whole, unless it is the same melodies on each of the twelve tonics in turn.
-
-    That is how stimuli with no key are tried in every key. Those are alternatives, and a memory
-    that learnt from one would know the next in advance.
-    """
-    size, remainder = divmod(len(melodies), _TONICS)
-    if remainder or not size:
-        return [melodies]
-    parts = [melodies[start : start + size] for start in range(0, len(melodies), size)]
-    first = parts[0]
-    tonics = set()
-    for part in parts:
-        if not np.array_equal(part.onsets, first.onsets):
-            return [melodies]
-        shifts = np.unique((part.pitches.astype(int) - first.pitches) % _TONICS)
-        if len(shifts) != 1:
-            return [melodies]
-        tonics.add(int(shifts[0]))
-    return parts if len(tonics) == _TONICS else [melodies]
